@@ -1,0 +1,1 @@
+"""ctreg: chest CT reports in, cancer registry rows out."""

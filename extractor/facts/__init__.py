@@ -1,0 +1,1 @@
+"""Entities linked into lesions, nodes, findings, invasions and metastases."""

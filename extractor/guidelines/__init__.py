@@ -1,0 +1,1 @@
+"""TNM, Lung-RADS and Fleischner, derived from a report's facts."""

@@ -1,0 +1,1 @@
+"""The two taggers on one encoder: text in, entities out."""

@@ -1,0 +1,1 @@
+"""Report text: folding, language, sections and sentences, with offsets into the original."""
