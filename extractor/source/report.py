@@ -1,0 +1,20 @@
+"""A report going in."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    report_id: str
+    text: str
+    patient_id: str | None = None
+    exam_date: date | None = None
+    updated_at: datetime | None = None
+    language: str | None = None
+    indication: str | None = None
+    accession: str | None = None
+    report_status: str | None = None
+    age: int | None = None
+    # Why the row could not be read in full. Such a report is quarantined with this reason.
+    fault: str | None = None
