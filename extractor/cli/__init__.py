@@ -1,0 +1,27 @@
+"""The `ctreg` command. Commands import what is heavy when they run, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from extractor.cli.extract import extract, tag
+from extractor.cli.training import evaluate, train
+from extractor.errors import CtregError
+
+app = typer.Typer(
+    help="Chest CT reports in Chinese, English and Spanish to a lung cancer registry.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # a traceback's locals would hold report text
+)
+for command in (extract, tag, train, evaluate):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except CtregError as error:
+        sys.exit(f"ctreg: {error}")
+    except OSError as error:
+        sys.exit(f"ctreg: {error.filename}: {error.strerror}" if error.filename else f"ctreg: {error}")

@@ -1,0 +1,23 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from extractor.source.dates import DateOrder
+
+InputArgument = Annotated[
+    Path,
+    typer.Argument(
+        metavar="INPUT", help="A .jsonl, .json, .csv, .tsv, .xlsx or .txt file, a folder of them, or - for stdin."
+    ),
+]
+OutputOption = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
+EncodingOption = Annotated[str | None, typer.Option(help="The input's encoding, such as gb18030. Detected by default.")]
+DateOrderOption = Annotated[DateOrder | None, typer.Option(help="How to read a date such as 01/02/2024.")]
+EditionOption = Annotated[
+    int | None, typer.Option(min=8, max=9, help="TNM edition. By default, the one in force on the exam date.")
+]
+ModelOption = Annotated[Path | None, typer.Option(help="A model folder. By default, the shipped model.")]
+DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]

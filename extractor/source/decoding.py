@@ -1,0 +1,34 @@
+"""Bytes to text, with line ends left as they are, because evidence offsets count them."""
+
+import codecs
+import io
+from typing import BinaryIO
+
+from charset_normalizer import from_bytes
+
+from extractor.errors import InputError
+
+_LIKELY_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_SAMPLE_BYTES = 1 << 20
+
+
+def decoded(stream: BinaryIO, name: str, encoding: str | None) -> io.TextIOWrapper:
+    if encoding is None:
+        match = from_bytes(_sample(stream), cp_isolation=_LIKELY_ENCODINGS, preemptive_behaviour=False).best()
+        if match is None:
+            raise InputError(f"{name} is not text in a usual encoding. Save it as UTF-8, or give --encoding.")
+        encoding = match.encoding
+    try:
+        codec = codecs.lookup(encoding).name
+        return io.TextIOWrapper(stream, "utf-8-sig" if codec in ("utf-8", "ascii") else codec, newline="")
+    except LookupError:
+        raise InputError(f"There is no encoding named {encoding!r}. Try utf-8, gb18030 or cp1252.") from None
+
+
+def _sample(stream: BinaryIO) -> bytes:
+    """The head of the stream, ending between two characters."""
+    sample = stream.read(_SAMPLE_BYTES)
+    if not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        sample += stream.readline()
+    stream.seek(0)
+    return sample
