@@ -1,0 +1,77 @@
+"""Entities as columns of tags, one tag a token, and back.
+
+A column is BIO. An overlap column also has D, which resumes the column's last entity of that label after a gap: that
+is how a discontinuous entity is written. Tag 0 is O; a label's tags follow each other in the order B, I, D.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.tagging.entities import Entity, Span
+
+BEGIN, INSIDE, RESUME = range(3)
+FORBIDDEN = -1e4
+# These lie inside other entities so often that they fill columns from the last, which keeps each column's job steady.
+_INNER_LABELS = ("Measure", "Abbreviation")
+
+
+class Columns:
+    def __init__(self, labels: Sequence[str], count: int, discontinuous: bool) -> None:
+        self.labels = list(labels)
+        self.count = count
+        self._step = 3 if discontinuous else 2
+        self._first_tag = {label: 1 + self._step * index for index, label in enumerate(labels)}
+        self.tag_count = 1 + self._step * len(labels)
+
+    def constraints(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Scores to add for starting on each tag, and for going from each tag to each: I only continues its label."""
+        starts = np.zeros(self.tag_count, np.float32)
+        transitions = np.zeros((self.tag_count, self.tag_count), np.float32)
+        for first in self._first_tag.values():
+            starts[first + INSIDE : first + self._step] = FORBIDDEN
+            transitions[:, first + INSIDE] = FORBIDDEN
+            transitions[first : first + self._step, first + INSIDE] = 0
+        return starts, transitions
+
+    def encode(self, entities: Iterable[Entity], offsets: Sequence[Span]) -> list[list[int]]:
+        """The columns for tokens at `offsets`. An entity of another scheme, or with no room left, is left out."""
+        columns = [[0] * len(offsets) for _ in range(self.count)]
+        middles = [(start + end) / 2 for start, end in offsets]
+        own = [entity for entity in entities if entity.label in self._first_tag]
+        own.sort(key=lambda entity: (entity.label in _INNER_LABELS, entity.spans[0][0], -entity.spans[-1][1]))
+        for entity in own:
+            pieces = [range(bisect_right(middles, start), bisect_left(middles, end)) for start, end in entity.spans]
+            if not all(pieces) or (len(pieces) > 1 and self._step == 2):
+                continue
+            extent = slice(pieces[0].start, pieces[-1].stop)
+            order = columns[::-1] if entity.label in _INNER_LABELS else columns
+            if (column := next((column for column in order if not any(column[extent])), None)) is not None:
+                first = self._first_tag[entity.label]
+                for piece in pieces:
+                    column[piece.start : piece.stop] = [first + INSIDE] * len(piece)
+                    column[piece.start] = first + (BEGIN if piece is pieces[0] else RESUME)
+        return columns
+
+    def decode(self, column: Sequence[int], offsets: Sequence[Span], probabilities: Sequence[float]) -> list[Entity]:
+        found: list[tuple[int, list[list[int]], list[float]]] = []
+        previous = -1
+        for index, tag in enumerate(column):
+            if not tag:
+                previous = -1
+                continue
+            label, role = divmod(tag - 1, self._step)
+            if role == INSIDE and label == previous:
+                found[-1][1][-1][1] = offsets[index][1]
+            elif role == RESUME and found and found[-1][0] == label:
+                found[-1][1].append(list(offsets[index]))
+            else:
+                found.append((label, [list(offsets[index])], []))
+            found[-1][2].append(probabilities[index])
+            previous = label
+        return [
+            Entity(self.labels[label], tuple([(start, end) for start, end in spans]), round(min(sureness), 2))
+            for label, spans, sureness in found
+        ]

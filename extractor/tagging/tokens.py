@@ -1,0 +1,49 @@
+"""Folded sentences as the network's tokens, alike in training and in use."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from extractor.tagging.entities import Span
+from extractor.tagging.folder import WINDOW
+
+# Values are read from the text, so the network needs only to know that a digit is one.
+_PLAIN = str.maketrans("023456789\n\t", "111111111  ")
+_MARGIN = 24  # tokens of context on each side of the part of a window that counts
+
+
+class Tokens(NamedTuple):
+    ids: list[int]  # with the encoder's opening and closing markers
+    offsets: list[Span]  # without them
+
+    def windows(self) -> Iterator[tuple[list[int], slice, slice]]:
+        """Overlapping windows that cover the sentence: ids, the sentence's tokens in it, and its own that count."""
+        length, done = len(self.offsets), 0
+        while done < length:
+            start = max(0, min(done - _MARGIN, length - WINDOW))
+            end = min(length, start + WINDOW)
+            until = end if end == length else end - _MARGIN
+            ids = [self.ids[0], *self.ids[1 + start : 1 + end], self.ids[-1]]
+            yield ids, slice(start, end), slice(done - start, until - start)
+            done = until
+
+
+def plain(folded: str) -> str:
+    return folded.translate(_PLAIN)
+
+
+def tokenise(tokenizer: Tokenizer, plain_texts: Sequence[str]) -> list[Tokens]:
+    return [Tokens(each.ids, each.offsets[1:-1]) for each in tokenizer.encode_batch(list(plain_texts))]
+
+
+def batches_of_one_length(lengths: Sequence[int], token_budget: int) -> Iterator[list[int]]:
+    """Indexes into `lengths`, shortest first."""
+    by_length = defaultdict(list)
+    for index, length in enumerate(lengths):
+        by_length[length].append(index)
+    for length, indexes in sorted(by_length.items()):
+        size = max(1, token_budget // length)
+        for start in range(0, len(indexes), size):
+            yield indexes[start : start + size]

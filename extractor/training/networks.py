@@ -1,0 +1,82 @@
+"""Untrained networks: a teacher on a pretrained encoder, and a student cut down from a teacher."""
+
+import json
+from collections.abc import Sequence
+
+import torch
+from tokenizers import Tokenizer, pre_tokenizers
+from transformers import AutoModel, AutoTokenizer, BertConfig
+
+from extractor.errors import ConfigError
+from extractor.resources import schema
+from extractor.tagging.folder import WINDOW, Settings
+from extractor.tagging.network import Network
+from extractor.tagging.tokens import plain
+from extractor.training.corpus import Example
+from extractor.training.recipe import Student, Teacher
+
+
+def new_teacher(recipe: Teacher, examples: Sequence[Example]) -> tuple[Network, Tokenizer]:
+    try:
+        encoder = AutoModel.from_pretrained(recipe.encoder)
+        tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
+    except OSError:
+        raise ConfigError(f"Cannot load the encoder {recipe.encoder!r}. Give a hub name or a model folder.") from None
+    # A number and its unit are one word to BERT, and must be able to take different tags.
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([tokenizer.pre_tokenizer, pre_tokenizers.Digits()])
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    btn_labels = schema("labels")["schemes"]["btn"]
+    overlap_labels = sorted({entity.label for example in examples for entity in example.entities} - set(btn_labels))
+    settings = Settings(
+        encoder.config.to_diff_dict(), btn_labels, overlap_labels, recipe.lstm_size, recipe.transformer_layers, recipe.heads
+    )
+    return Network(settings, encoder, recipe.dropout), tokenizer
+
+
+def new_student(
+    recipe: Student, teacher: Network, tokenizer: Tokenizer, texts: Sequence[str]
+) -> tuple[Network, Tokenizer]:
+    """Its embeddings are the teacher's principal components, so that words outside the corpus keep their meaning."""
+    small_tokenizer, kept = _cut_vocabulary(tokenizer, texts, recipe.common_tokens)
+    config = BertConfig(
+        vocab_size=len(kept),
+        hidden_size=recipe.width,
+        num_hidden_layers=recipe.layers,
+        num_attention_heads=recipe.heads,
+        intermediate_size=recipe.feed_forward,
+        max_position_embeddings=WINDOW + 2,
+        hidden_act="relu",
+        hidden_dropout_prob=recipe.dropout,
+        attention_probs_dropout_prob=0.0,
+    )
+    labels = teacher.settings.btn_labels, teacher.settings.overlap_labels
+    settings = Settings(config.to_diff_dict(), *labels, recipe.lstm_size, recipe.transformer_layers, recipe.heads)
+    student = Network(settings, dropout=recipe.dropout)
+    with torch.no_grad():
+        words = teacher.encoder.get_input_embeddings().weight[kept]
+        words = words - words.mean(dim=0)
+        reduced = words @ torch.linalg.svd(words, full_matrices=False).Vh[: recipe.width].T
+        # Large against the learning rate, so that training moves a word only a little from its untrained neighbours.
+        student.encoder.get_input_embeddings().weight.copy_(reduced * 0.25 / reduced.std())
+    return student, small_tokenizer
+
+
+def _cut_vocabulary(tokenizer: Tokenizer, texts: Sequence[str], common_tokens: int) -> tuple[Tokenizer, list[int]]:
+    """Keep the corpus's tokens, every single character of its scripts, and the commonest other Latin pieces."""
+    spec = json.loads(tokenizer.to_str())
+    if spec["model"]["type"] != "WordPiece":
+        raise ConfigError("A student needs a teacher with a WordPiece vocabulary, as BERT's is. Change the encoder.")
+    vocabulary: dict[str, int] = spec["model"]["vocab"]
+    kept = {token["id"] for token in spec["added_tokens"]}
+    kept |= {token for each in tokenizer.encode_batch([plain(text) for text in texts]) for token in each.ids}
+    kept |= {index for piece, index in vocabulary.items() if len(piece) == 1 and piece.encode("gb2312", "ignore")}
+    latin = sorted(index for piece, index in vocabulary.items() if piece.isascii() and piece.lstrip("#").isalpha())
+    order = sorted(kept | set(latin[:common_tokens]) | {vocabulary.get(f"##{letter}", 0) for letter in "abcdefghijklmnopqrstuvwxyz"})
+    renumbered = {old: new for new, old in enumerate(order)}
+    spec["model"]["vocab"] = {piece: renumbered[index] for piece, index in vocabulary.items() if index in renumbered}
+    for token in spec["added_tokens"]:
+        token["id"] = renumbered[token["id"]]
+    for marker in spec["post_processor"]["special_tokens"].values():
+        marker["ids"] = [renumbered[index] for index in marker["ids"]]
+    return Tokenizer.from_str(json.dumps(spec)), order
