@@ -11,3 +11,11 @@ class InputError(CtregError):
 
 class ConfigError(CtregError):
     """A setting, table, column or model folder is wrong."""
+
+
+class DatabaseError(CtregError):
+    """The source or the registry cannot be reached, or failed during the job. Running again may work."""
+
+
+class RefusedError(CtregError):
+    """A guard stopped the job: another is running, the source is not the usual one, or too much would be deleted."""

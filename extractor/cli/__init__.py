@@ -4,7 +4,9 @@ import sys
 
 import typer
 
+from extractor.cli.demo import demo
 from extractor.cli.extract import extract, tag
+from extractor.cli.loading import backfill, run
 from extractor.cli.training import evaluate, train
 from extractor.errors import CtregError
 
@@ -14,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # a traceback's locals would hold report text
 )
-for command in (extract, tag, train, evaluate):
+for command in (demo, extract, run, backfill, tag, train, evaluate):
     app.command()(command)
 
 

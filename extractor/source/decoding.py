@@ -14,7 +14,10 @@ _SAMPLE_BYTES = 1 << 20
 
 def decoded(stream: BinaryIO, name: str, encoding: str | None) -> io.TextIOWrapper:
     if encoding is None:
-        match = from_bytes(_sample(stream), cp_isolation=_LIKELY_ENCODINGS, preemptive_behaviour=False).best()
+        # The default threshold takes dense radiology Chinese, full of digits and signs, for noise.
+        match = from_bytes(
+            _sample(stream), cp_isolation=_LIKELY_ENCODINGS, threshold=1, preemptive_behaviour=False
+        ).best()
         if match is None:
             raise InputError(f"{name} is not text in a usual encoding. Save it as UTF-8, or give --encoding.")
         encoding = match.encoding

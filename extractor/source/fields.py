@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
-from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -21,6 +20,12 @@ _NULL_WORDS = frozenset({"", "null", "\\n", "n/a", "#n/a", "na", "nan", "nat", "
 _AGE = re.compile(r"(\d{1,3})(?:[.,]\d+)?\s*(?:y|yo|yrs?|years?(?: old)?|岁|a|años)?")
 _MAX_AGE = 130
 _MAX_KEY_LENGTH = 200  # far beyond any real id, and well within what a database can index
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_EXPECTED = {
+    "exam_date": "a date such as 2024-03-14",
+    "age": "a number of years",
+    "text": "text, and UTF-8 where it is stored as bytes",
+}
 
 
 @lru_cache(maxsize=1024)
@@ -41,42 +46,50 @@ def unreadable(place: str, why: str) -> Report:
 
 def to_report(row: Mapping[str, object], place: str, date_order: DateOrder | None = None) -> Report:
     """The row's report, with a `fault` if a field is unreadable. `place` stands in for a missing id."""
-    readers: dict[str, Callable[[object], object]] = {
-        "exam_date": lambda value: _day(value, date_order),
-        "updated_at": lambda value: to_datetime(value, date_order),
-        "age": _age,
-        "language": _language,
-        "indication": _word,
-        "report_status": _word,
-        "text": _text,
-    }
     values: dict[str, Any] = {}
     faults = []
-    for column, value in row.items():
-        field = field_named(column)
-        if field is None or _is_null(value, field):
+    for column, cell in row.items():
+        if (field := field_named(column)) is None:
             continue
-        if field in values:
-            faults.append(f"bad_row: two columns are named {field}; rename one")
         try:
-            values[field] = readers.get(field, _key)(value)
-        except AmbiguousDateError:
-            if field == "exam_date":
-                faults.append("ambiguous_date: exam_date may be day or month first; set the date order to dmy or mdy")
-        except ValueError:
-            # A report's facts do not depend on when it was saved, so a bad updated_at is only a null one.
-            if field != "updated_at":
-                faults.append(f"bad_{field}: {field} must be {_EXPECTED.get(field, 'a short text or a number')}")
+            value = _read(field, cell, date_order)
+        except ValueError as error:
+            if field != "updated_at":  # no fact depends on it, so a bad one is only a missing one
+                faults.append(_fault(field, error))
+            continue
+        if value is not None and values.setdefault(field, value) != value:
+            faults.append(f"bad_row: two columns are named {field}; rename one")
     if "report_id" not in values:
         faults.append("no_id: the row has no report_id")
     return Report(**{"report_id": place, "text": "", **values}, fault=faults[0] if faults else None)
 
 
-_EXPECTED = {
-    "exam_date": "a date such as 2024-03-14",
-    "age": "a number of years",
-    "text": "text, and UTF-8 where it is stored as bytes",
-}
+def field_value(field: str, cell: object, date_order: DateOrder | None = None) -> Any:
+    """What `to_report` makes of one cell; None where it is unreadable."""
+    try:
+        return _read(field, cell, date_order)
+    except ValueError:
+        return None
+
+
+def storable(text: str) -> str:
+    """Without NUL and lone surrogates, which PostgreSQL rejects. One character replaces one, so offsets hold."""
+    return _SURROGATE.sub("\ufffd", text.replace("\0", " "))
+
+
+def _read(field: str, cell: object, date_order: DateOrder | None) -> object:
+    if _is_null(cell, field):
+        return None
+    if field in ("exam_date", "updated_at"):
+        moment = to_datetime(_key(cell) if isinstance(cell, float | Decimal) else cell, date_order)
+        return moment.date() if moment and field == "exam_date" else moment
+    return _READERS.get(field, _key)(cell)
+
+
+def _fault(field: str, error: ValueError) -> str:
+    if isinstance(error, AmbiguousDateError):
+        return f"ambiguous_date: {field} could be day first or month first; give --date-order dmy or mdy"
+    return f"bad_{field}: {field} must be {_EXPECTED.get(field, 'a short text or a number')}"
 
 
 def _is_null(value: object, field: str) -> bool:
@@ -89,7 +102,7 @@ def _is_null(value: object, field: str) -> bool:
 
 def _text(value: object) -> str:
     if isinstance(value, bytes | memoryview):
-        return str(value, "utf-8")
+        return str(value, "utf-8", "surrogatepass")
     if isinstance(value, list | dict | bool):
         raise ValueError("not text")
     return str(value)
@@ -99,23 +112,18 @@ def _key(value: object) -> str:
     """An id as text. A spreadsheet's 17.0 is 17, and the text 007 stays 007."""
     if isinstance(value, float | Decimal) and math.isfinite(value) and value == int(value):
         value = int(value)
-    key = _text(value).strip()
+    key = storable(_text(value)).strip()
     if len(key) > _MAX_KEY_LENGTH:
         raise ValueError("too long")
     return key
 
 
 def _word(value: object) -> str:
-    return _text(value).strip().lower()
+    return _key(value).lower()
 
 
 def _language(value: object) -> str:
     return re.split(r"[-_]", _word(value))[0]  # zh-CN is zh
-
-
-def _day(value: object, order: DateOrder | None) -> date | None:
-    moment = to_datetime(_key(value) if isinstance(value, float | Decimal) else value, order)
-    return moment.date() if moment else None
 
 
 def _age(value: object) -> int:
@@ -123,3 +131,12 @@ def _age(value: object) -> int:
     if not found or int(found[1]) > _MAX_AGE:
         raise ValueError("not an age")
     return int(found[1])
+
+
+_READERS: dict[str, Callable[[object], object]] = {
+    "text": _text,
+    "language": _language,
+    "indication": _word,
+    "report_status": _word,
+    "age": _age,
+}

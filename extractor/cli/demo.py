@@ -1,0 +1,44 @@
+"""The command that shows the whole product with nothing to set up."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from extractor.cli.loading import progress_bar, summary
+
+
+def demo(stop: Annotated[bool, typer.Option("--stop", help="Stop the demo's PostgreSQL.")] = False) -> None:
+    """Start an embedded PostgreSQL, load sample reports, fill a registry and query it."""
+    from rich.console import Console
+
+    from extractor import jobs
+    from extractor.demo import tour
+    from extractor.pipeline import Pipeline
+    from extractor.registry.binaries import home
+    from extractor.registry.embedded import EmbeddedPostgres
+
+    server = EmbeddedPostgres(home() / "demo")
+    if stop:
+        server.stop()
+        print("The demo's PostgreSQL is stopped.")
+        return
+    pipeline = Pipeline()
+    server.start()
+    settings = tour.set_up(server)
+    with progress_bar() as progress:
+        counts = jobs.run(settings, pipeline, jobs.Options(progress=progress))
+    print(summary(counts), end="\n\n")
+    source, registry = server.url("hospital"), server.url("registry")
+    console = Console(markup=False)
+    for example in sorted(tour.EXAMPLES.glob("*.sql")):
+        console.print(tour.answer(registry, example))
+    ctreg = shlex.quote(str(Path(sys.executable).with_name("ctreg")))
+    print(
+        f"PostgreSQL is still running, from {server.folder}. The queries above are in {tour.EXAMPLES}.\n\n"
+        f"Connect:     {shlex.join([str(server.programs / 'psql'), registry])}\n"
+        f"Load again:  {ctreg} {shlex.join(['run', '--source', source, '--registry', registry])}\n"
+        f"Stop:        {ctreg} demo --stop"
+    )

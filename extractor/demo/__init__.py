@@ -1,0 +1,1 @@
+"""The demo: an invented hospital's reports, loaded into a registry on the embedded PostgreSQL."""

@@ -1,0 +1,54 @@
+"""How much a nodule changed between exams."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from extractor.facts.rows import Lesion
+
+Response = Literal["partial_response", "stable", "progression"]
+
+_GROWTH_MM = 1.5  # less is within the error of measurement
+_GROWTH_IN_VOLUME = 1.25
+_MEASURABLE_MM = 10
+_RESPONSE_SHARE = 0.7
+_PROGRESSION_SHARE = 1.2
+_PROGRESSION_MM = 5
+
+
+def growth_mm(then: Lesion, now: Lesion) -> float | None:
+    """The change in mean diameter."""
+    diameters = _diameters(then, now)
+    return round(diameters[1] - diameters[0], 2) if diameters else None
+
+
+def doubling_days(then: Lesion, now: Lesion, days: int) -> float | None:
+    """The volume doubling time, from stated volumes where both exams have one. None unless it grew."""
+    if then.volume_mm3 and now.volume_mm3:
+        ratio = now.volume_mm3 / then.volume_mm3
+        grew = round(ratio, 6) >= _GROWTH_IN_VOLUME
+    elif diameters := _diameters(then, now):
+        ratio = (diameters[1] / diameters[0]) ** 3
+        grew = (growth_mm(then, now) or 0) > _GROWTH_MM
+    else:
+        return None
+    return round(days * math.log(2) / math.log(ratio), 1) if grew and days > 0 else None
+
+
+def recist_like(earlier_mm: Sequence[float], now_mm: float | None) -> Response | None:
+    """RECIST 1.1's cut-offs on one lesion's long axis, against its first and its smallest size."""
+    if not earlier_mm or now_mm is None or earlier_mm[0] < _MEASURABLE_MM:
+        return None
+    smallest = min(earlier_mm)
+    if now_mm >= round(max(smallest * _PROGRESSION_SHARE, smallest + _PROGRESSION_MM), 6):
+        return "progression"
+    return "partial_response" if now_mm <= round(earlier_mm[0] * _RESPONSE_SHARE, 6) else "stable"
+
+
+def _diameters(then: Lesion, now: Lesion) -> tuple[float, float] | None:
+    """Like with like: a mean of two axes against a long axis alone would show growth where there is none."""
+    if not then.long_mm or not now.long_mm:
+        return None
+    if then.short_mm and now.short_mm:
+        return (then.long_mm + then.short_mm) / 2, (now.long_mm + now.short_mm) / 2
+    return then.long_mm, now.long_mm

@@ -1,0 +1,160 @@
+"""One patient's history as rows. It is a function of the set of exams, and of nothing else."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+from uuid import UUID
+
+from extractor.guidelines.lung_rads import category_with_history
+from extractor.history import growth
+from extractor.history.exam import Exam, by_date, days_between
+from extractor.history.matching import Match, Sighting, Track, follow_nodules
+from extractor.history.tumors import Case, find_cases
+
+
+@dataclass(frozen=True)
+class Followed:
+    """What a nodule and a tumour have in common. `report_id` is the first report."""
+
+    report_id: str
+    patient_id: str | None
+    standalone: bool
+    side: str | None
+    lobe: str | None
+    first_date: date | None
+    last_date: date | None
+    exam_count: int
+
+
+@dataclass(frozen=True)
+class Nodule(Followed):
+    nodule_id: UUID
+    density: str | None
+    multiple: bool
+    last_report_id: str
+    first_long_mm: float | None
+    long_mm: float | None
+    growth_mm: float | None
+    doubling_days: float | None
+    ambiguous: bool
+
+
+@dataclass(frozen=True)
+class Tumor(Followed):
+    tumor_id: UUID
+    stage_report_id: str | None
+
+
+@dataclass(frozen=True)
+class LesionHistory:
+    report_id: str
+    position: int
+    nodule_id: UUID
+    match: Match
+    prior_report_id: str | None = None
+    interval_days: int | None = None
+    growth_mm: float | None = None
+    doubling_days: float | None = None
+    recist_like: growth.Response | None = None
+
+
+@dataclass(frozen=True)
+class ExamHistory:
+    report_id: str
+    tumor_id: UUID | None
+    category_with_history: str | None
+
+
+class History(NamedTuple):
+    """The rows of the registry's tables of these names, in the order in which they can be written."""
+
+    nodules: list[Nodule]
+    lesion_history: list[LesionHistory]
+    tumor_cases: list[Tumor]
+    exam_history: list[ExamHistory]
+
+
+def history_of(patient_exams: Iterable[Exam]) -> History:
+    exams = sorted(patient_exams, key=by_date)
+    tracks, cases = follow_nodules(exams), find_cases(exams)
+    earlier: dict[tuple[str, int], list[Sighting]] = {}
+    lesions = []
+    for track in tracks:
+        for now in track.sightings:
+            before = [then for then in track.sightings if days_between(then.exam, now.exam) > 0]
+            earlier[now.exam.report_id, now.position] = before
+            lesions.append(_lesion_history(track.nodule_id, now, before))
+    tumor_of = {exam.report_id: case.tumor_id for case in cases for exam in case.exams}
+    exam_rows = [
+        ExamHistory(exam.report_id, tumor_of.get(exam.report_id), _lung_rads(exam, exams[0], earlier))
+        for exam in exams
+        if exam.record.stage or exam.record.lung_rads
+    ]
+    return History([_nodule(track) for track in tracks], lesions, [_tumor(case) for case in cases], exam_rows)
+
+
+def _lesion_history(nodule_id: UUID, now: Sighting, before: list[Sighting]) -> LesionHistory:
+    key = now.exam.report_id, now.position, nodule_id, now.match
+    if not before or now.match == "ambiguous":
+        return LesionHistory(*key)
+    measured = [then for then in before if _is_measured(then)]
+    prior = (measured or before)[-1]
+    days = days_between(prior.exam, now.exam)
+    return LesionHistory(
+        *key,
+        prior_report_id=prior.exam.report_id,
+        interval_days=days,
+        growth_mm=growth.growth_mm(prior.lesion, now.lesion),
+        doubling_days=growth.doubling_days(prior.lesion, now.lesion, days),
+        recist_like=growth.recist_like([mm for then in before if (mm := then.lesion.long_mm)], now.lesion.long_mm),
+    )
+
+
+def _lung_rads(exam: Exam, first: Exam, earlier: dict[tuple[str, int], list[Sighting]]) -> str | None:
+    if exam.record.lung_rads is None:
+        return None
+    lesions = exam.record.lesions
+    sightings = [earlier[exam.report_id, position] for position in range(len(lesions))]
+    priors = [(before[-1].lesion, days_between(before[-1].exam, exam)) if before else None for before in sightings]
+    return category_with_history(lesions, priors, first_exam=days_between(first, exam) == 0, base=exam.record.lung_rads)
+
+
+def _nodule(track: Track) -> Nodule:
+    exams = [sighting.exam for sighting in track.sightings]
+    measured = [sighting for sighting in track.sightings if _is_measured(sighting)] or track.sightings[:1]
+    first, last = measured[0], measured[-1]
+    days = days_between(first.exam, last.exam)
+    ambiguous = any(sighting.match == "ambiguous" for sighting in track.sightings)
+    comparable = days > 0 and not ambiguous
+    return Nodule(
+        **vars(_followed(exams, track.latest("side"), track.latest("lobe"), standalone=track.standalone)),
+        nodule_id=track.nodule_id,
+        density=track.latest("density"),
+        multiple=track.latest("multiple"),
+        last_report_id=exams[-1].report_id,
+        first_long_mm=first.lesion.long_mm,
+        long_mm=track.latest("long_mm"),
+        growth_mm=growth.growth_mm(first.lesion, last.lesion) if comparable else None,
+        doubling_days=growth.doubling_days(first.lesion, last.lesion, days) if comparable else None,
+        ambiguous=ambiguous,
+    )
+
+
+def _tumor(case: Case) -> Tumor:
+    staging_exam = case.staging_exam()
+    return Tumor(
+        **vars(_followed(case.exams, case.side, case.lobe, standalone=case.exams[0].patient_id is None)),
+        tumor_id=case.tumor_id,
+        stage_report_id=staging_exam.report_id if staging_exam else None,
+    )
+
+
+def _followed(exams: list[Exam], side: str | None, lobe: str | None, *, standalone: bool) -> Followed:
+    first = exams[0]
+    last_date = max((exam.exam_date for exam in exams if exam.exam_date), default=None)
+    return Followed(first.report_id, first.patient_id, standalone, side, lobe, first.exam_date, last_date, len(exams))
+
+
+def _is_measured(sighting: Sighting) -> bool:
+    return bool(sighting.lesion.long_mm or sighting.lesion.volume_mm3)

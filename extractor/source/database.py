@@ -1,0 +1,188 @@
+"""Reports from a site's database, which is only ever read.
+
+A job first lists every id with its time of saving, and then fetches by id what it needs. So it holds no long
+transaction on the source, and depends neither on the source's sort order nor on how it compares times.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from sqlalchemy import URL, Engine, FromClause, Select, column, event, false, null, select, table, text
+from sqlalchemy.exc import DBAPIError
+
+from extractor.databases import address, connect, engine_for, first_line, parse_url, quiet_errors
+from extractor.errors import ConfigError
+from extractor.source.fields import FIELDS, REQUIRED, field_named, field_value, storable, to_report
+from extractor.source.report import Report
+from extractor.source.settings import DEFAULT_TABLE, SourceSettings
+from extractor.source.versions import comparable, latest
+
+NO_ID = "(no id)"
+
+_ROLE = "source"
+_LISTING_ROWS = 20_000
+_KEY_TYPES: dict[str, Callable[[str], object]] = {"Decimal": Decimal, "UUID": UUID, "bytes": bytes.fromhex}
+
+
+class Listed(NamedTuple):
+    """One row of the source, without its text."""
+
+    report_id: str
+    key: str  # the id in the source's own type and spelling, as JSON
+    updated_at: datetime | None
+    exam_date: date | None
+    accession: str | None
+
+
+class Wanted(NamedTuple):
+    report_id: str
+    keys: list[str]
+    row_count: int
+
+
+class SourceDatabase:
+    def __init__(self, settings: SourceSettings) -> None:
+        self.settings = settings
+        url = parse_url(settings.url, _ROLE)
+        if url.get_backend_name() == "sqlite":
+            url = url.set(database=str(Path((url.database or "").removeprefix("file:")).resolve()))
+        self._what = "the query" if settings.query else f"table {settings.table or DEFAULT_TABLE}"
+        self.identity = f"{self._what} at {address(url)}"
+        self._engine = _read_only_engine(url)
+        self._rows = _rows_of(settings)
+        self._status_by_word = settings.status_by_word()
+        try:
+            self.columns = self._find_columns()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @property
+    def mapping(self) -> str:
+        """Everything that decides what Report a row gives."""
+        return json.dumps([self.columns, self._status_by_word, self.settings.date_order, self.settings.query])
+
+    def listing(self, *, with_exams: bool) -> Iterator[list[Listed]]:
+        """Every row, a page at a time. Exam dates and accessions are null unless asked for."""
+        order = self.settings.date_order
+        query = self._select(["report_id", "updated_at", *(["exam_date", "accession"] if with_exams else [])])
+        with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
+            for page in connection.execution_options(yield_per=_LISTING_ROWS).execute(query).partitions(_LISTING_ROWS):
+                yield [
+                    Listed(
+                        field_value("report_id", row[0]) or NO_ID,
+                        _written_key(row[0]),
+                        comparable(field_value("updated_at", row[1], order)),
+                        field_value("exam_date", row[2], order) if with_exams else None,
+                        field_value("accession", row[3]) if with_exams else None,
+                    )
+                    for row in page
+                ]
+
+    def fetch(self, wanted: Sequence[Wanted]) -> list[Report]:
+        """The latest version of each report, as it is now. One that has gone since the listing is left out."""
+        keys = [_read_key(key) for item in wanted if item.report_id != NO_ID for key in item.keys]
+        query = self._select(FIELDS).where(column(self.columns["report_id"]).in_(keys))
+        versions = defaultdict(list)
+        with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
+            for row in connection.execute(query) if keys else ():
+                report = self._report(dict(zip(FIELDS, row, strict=True)))
+                versions[report.report_id].append(report)
+        for item in wanted:
+            if item.report_id == NO_ID:
+                fault = f"no_id: {item.row_count} row(s) of the source have no usable report_id"
+                versions[NO_ID] = [Report(NO_ID, "", fault=fault)]
+        # A collation that ignores case returns ids that were not asked for.
+        return [latest(versions[item.report_id]) for item in wanted if item.report_id in versions]
+
+    def _report(self, row: dict[str, object]) -> Report:
+        report = to_report(row, NO_ID, self.settings.date_order)
+        word, fault = report.report_status, report.fault
+        if word and word not in self._status_by_word:
+            fault = fault or f"unknown_status: map {word[:30]!r} under [source.statuses] in the config file"
+        return replace(
+            report,
+            text=storable(report.text),
+            updated_at=comparable(report.updated_at),
+            report_status=self._status_by_word.get(word or ""),
+            fault=fault,
+        )
+
+    def _select(self, fields: Sequence[str]) -> Select[Any]:
+        cells = [(column(self.columns[name]) if name in self.columns else null()) for name in fields]
+        return select(*(cell.label(f"c{place}") for place, cell in enumerate(cells))).select_from(self._rows)
+
+    def _find_columns(self) -> dict[str, str]:
+        with connect(self._engine, _ROLE) as connection:
+            try:
+                names = list(connection.execute(select(text("*")).select_from(self._rows).where(false())).keys())
+            except DBAPIError as error:
+                raise ConfigError(
+                    f"Cannot read {self._what} of the source: {first_line(error)}. "
+                    "In the config file, set table or query under [source]."
+                ) from None
+        columns = {}
+        for field in FIELDS:
+            mapped = self.settings.columns.get(field)
+            fits = [
+                name for name in names if (name.lower() == mapped.lower() if mapped else field_named(name) == field)
+            ]
+            if fits:
+                columns[field] = (mapped or field) if (mapped or field) in fits else fits[0]
+            elif mapped or field in REQUIRED:
+                raise ConfigError(
+                    f"In the source, {self._what} has no column {mapped or field!r}; it has {', '.join(names)}. "
+                    f"In the config file, map {field} under [source.columns]."
+                )
+        return columns
+
+
+def _rows_of(settings: SourceSettings) -> FromClause:
+    if settings.query:
+        # Escaped, a colon is not taken for a parameter; the line break ends a closing comment.
+        return text(settings.query.strip().rstrip(";").replace(":", r"\:") + "\n").columns().subquery("source_rows")
+    schema, _, name = (settings.table or DEFAULT_TABLE).rpartition(".")
+    return table(name, schema=schema or None)
+
+
+def _read_only_engine(url: URL) -> Engine:
+    """Nothing is ever committed; PostgreSQL and SQLite also refuse a query that writes."""
+    if url.get_backend_name() == "postgresql":
+        return engine_for(url, _ROLE, pool_pre_ping=True, execution_options={"postgresql_readonly": True})
+    if url.get_backend_name() != "sqlite":
+        return engine_for(url, _ROLE, pool_pre_ping=True)
+    path = Path(url.database or "")
+    if not path.is_file():
+        raise ConfigError(f"There is no SQLite file {path}. An absolute path takes four slashes: sqlite:////data/x.db.")
+    engine = engine_for(url.set(database=path.as_uri(), query={"mode": "ro", "uri": "true"}), _ROLE)
+    event.listen(engine, "connect", lambda connection, _: setattr(connection, "text_factory", _text_or_bytes))
+    return engine
+
+
+def _text_or_bytes(stored: bytes) -> str | bytes:
+    """Left to itself, SQLite's driver fails the whole fetch for one bad byte."""
+    try:
+        return stored.decode()
+    except UnicodeDecodeError:
+        return stored
+
+
+def _written_key(key: object) -> str:
+    if key is None or isinstance(key, str | int | float):
+        return json.dumps(key)
+    return json.dumps(["bytes", key.hex()] if isinstance(key, bytes | memoryview) else [type(key).__name__, str(key)])
+
+
+def _read_key(written: str) -> object:
+    key = json.loads(written)
+    return _KEY_TYPES.get(key[0], str)(key[1]) if isinstance(key, list) else key

@@ -1,0 +1,48 @@
+"""Where a site keeps its reports, and what it calls things."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from extractor.source.dates import DateOrder
+from extractor.source.fields import FIELDS
+
+Status = Literal["preliminary", "final", "addendum", "cancelled"]
+
+DEFAULT_TABLE = "ct_reports"
+# The single letters are HL7's result statuses.
+_USUAL_WORDS: dict[Status, str] = {
+    "preliminary": "preliminary prelim draft p 初步 初步报告 未审核 preliminar provisional",
+    "final": "final finalized signed verified corrected amended f c 最终 最终报告 已审核 definitivo firmado",
+    "addendum": "addendum addended appended 补充 补充报告 adenda",
+    "cancelled": "cancelled canceled deleted void entered-in-error x 取消 已取消 作废 cancelado anulado",
+}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+    url: str | None = Field(None, repr=False)
+
+
+class SourceSettings(Section):
+    table: str | None = None
+    query: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict, description="From our field to the site's column")
+    statuses: dict[Status, list[str | int]] = Field(default_factory=dict)
+    date_order: DateOrder | None = None
+    overlap_hours: float = Field(48, ge=0)
+    keep_deleted: bool = False
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.table and self.query:
+            raise ValueError("give table or query, not both")
+        if unknown := sorted(self.columns.keys() - FIELDS):
+            raise ValueError(f"columns maps {unknown[0]!r}, but the fields are {', '.join(FIELDS)}")
+        return self
+
+    def status_by_word(self) -> dict[str, Status]:
+        """The usual words, with the site's own over them."""
+        usual = {word: status for status, words in _USUAL_WORDS.items() for word in words.split()}
+        return usual | {str(word).strip().lower(): status for status, words in self.statuses.items() for word in words}

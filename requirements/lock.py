@@ -1,0 +1,42 @@
+"""Writes base.txt and dev.txt: the installed version of everything that pyproject.toml needs."""
+
+import tomllib
+from importlib.metadata import distribution
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+FOLDER = Path(__file__).parent
+
+
+def pins(wanted: list[str]) -> list[str]:
+    versions = {}
+    seen = set()
+    waiting = [Requirement(line) for line in wanted]
+    while waiting:
+        requirement = waiting.pop()
+        if requirement in seen:
+            continue
+        seen.add(requirement)
+        installed = distribution(requirement.name)
+        # Without a local part such as +cpu, which only one index has.
+        versions[canonicalize_name(requirement.name)] = Version(installed.version).public
+        for needed in map(Requirement, installed.requires or []):
+            if not needed.marker or any(
+                needed.marker.evaluate({"extra": extra}) for extra in ("", *requirement.extras)
+            ):
+                waiting.append(needed)
+    return [f"{name}=={version}" for name, version in sorted(versions.items())]
+
+
+def main() -> None:
+    project = tomllib.loads((FOLDER.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    base, extras = project["dependencies"], project["optional-dependencies"]
+    for name, wanted in {"base": base, "dev": [*base, *extras["train"], *extras["dev"]]}.items():
+        (FOLDER / f"{name}.txt").write_text("\n".join(["# Written by `make lock`.", *pins(wanted), ""]))
+
+
+if __name__ == "__main__":
+    main()

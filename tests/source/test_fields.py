@@ -1,0 +1,63 @@
+from datetime import date, datetime
+from decimal import Decimal
+
+import pytest
+
+from extractor.source.fields import to_report
+from extractor.source.report import Report
+
+
+def read(date_order=None, **fields) -> Report:
+    return to_report({"report_id": "r1", "text": "Text.", **fields}, "here", date_order)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2024-03-14", "2024/3/14", "2024.03.14 8:05", "2024年3月14日", "２０２４－０３－１４",
+        "20240314", 20240314, 20240314.0, "20240314233000",
+        "2024-03-14T23:30:00-08:00", "2024-03-14 23:30:00 UTC", "14/03/2024", "3/14/2024 11:30 PM",
+        "14.03.2024", "14-Mar-2024", "March 14, 2024", "14 de marzo de 2024",
+        datetime(2024, 3, 14, 23), date(2024, 3, 14),
+    ],
+)  # fmt: skip
+def test_spellings_of_a_date(written):
+    assert read(exam_date=written) == Report("r1", "Text.", exam_date=date(2024, 3, 14))
+
+
+def test_an_ambiguous_date_needs_an_order():
+    assert read(exam_date="01/02/2024").fault.startswith("ambiguous_date:")
+    assert read("dmy", exam_date="01/02/2024").exam_date == date(2024, 2, 1)
+    assert read("mdy", exam_date="01/02/2024").exam_date == date(2024, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("exam_date", "2024-02-30"),
+        ("exam_date", "03/04/24"),
+        ("exam_date", 45365),
+        ("age", "old"),
+        ("age", 300),
+        ("text", [1]),
+    ],
+)
+def test_an_unreadable_field_is_a_fault_that_names_it(field, value):
+    assert read(**{field: value}).fault.startswith(f"bad_{field}:")
+
+
+@pytest.mark.parametrize("null", [None, "", " ", "NULL", "N/A", float("nan")])
+def test_spellings_of_nothing(null):
+    assert read(patient_id=null, exam_date=null, age=null, accession=null) == Report("r1", "Text.")
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"), [(" 007 ", "007"), (0, "0"), (17.0, "17"), (Decimal("17.00"), "17"), ("NA", "NA")]
+)
+def test_ids_are_text(given, expected):
+    assert read(report_id=given).report_id == expected
+
+
+def test_column_names_in_any_case_and_text_exactly_as_it_came():
+    row = {"Report ID": 1, "TEXT": " a\r\nb ", "PatientId": "p", "Language": "zh-CN", "AGE": "067Y", "fault": "x"}
+    assert to_report(row, "here") == Report("1", " a\r\nb ", patient_id="p", language="zh", age=67)
