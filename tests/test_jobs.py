@@ -1,5 +1,8 @@
 """Every source report ends up in the registry once, in its latest version."""
 
+import multiprocessing
+import os
+import signal
 from datetime import datetime
 from random import Random
 
@@ -330,3 +333,25 @@ def test_a_lost_connection_is_one_line_and_the_next_run_marks_the_run(site):
         ["failed", "succeeded"],
         ["interrupted", "succeeded"],
     )
+
+
+def test_a_killed_run_frees_its_lock_and_loses_nothing(site):
+    for number in range(4):
+        site.add(f"r{number}", sized(number + 1), patient_id="p", exam_date=f"202{number}-01-01")
+
+    class Dying(ScriptedExtractor):
+        def extract(self, reports):
+            for record in super().extract(reports):
+                if record.report_id == "r3":
+                    os.kill(os.getpid(), signal.SIGKILL)
+                yield record
+
+    site.extractor = Dying()
+    child = multiprocessing.get_context("fork").Process(target=site.run, kwargs={"batch_size": 2})
+    child.start()
+    child.join()
+    assert child.exitcode == -signal.SIGKILL
+    site.extractor = ScriptedExtractor()
+    assert site.run().stored == 2
+    assert site.rows("SELECT status FROM registry.runs ORDER BY run_id") == [("interrupted",), ("succeeded",)]
+    assert site.snapshot() == site.snapshot_of_a_clean_load()

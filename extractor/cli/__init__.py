@@ -1,5 +1,6 @@
 """The `ctreg` command. Commands import what is heavy when they run, so that `--help` is quick."""
 
+import io
 import sys
 
 import typer
@@ -21,6 +22,8 @@ for command in (demo, extract, run, backfill, tag, train, evaluate):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # cron and Windows default to encodings that lack Chinese
     try:
         app()
     except CtregError as error:

@@ -107,7 +107,7 @@ def _cost(track: Track, lesion: Lesion, exam: Exam) -> float | None:
     lost_its_calcium = density == "calcified" and _differ(lesion.density, density)
     if (moved or lost_its_calcium) and cost > _SAME_SIZE and lesion.change is None:
         return None
-    return (
+    return float(
         cost
         + _NO_LOBE * (lesion.lobe != lobe)
         + _NO_SEGMENT * (not segments or not segments_then)

@@ -13,7 +13,7 @@ from extractor.source.database import NO_ID, Listed, SourceDatabase, Wanted
 
 _LISTING = """
     CREATE TEMPORARY TABLE listing (
-        report_id text COLLATE "C", key text, updated_at timestamp, exam_date date, accession text
+        report_id text COLLATE "C", key text, updated_at timestamp, patient_id text, exam_date date, accession text
     )
 """
 # Comparing each report's own time finds a late commit however late. The window behind the cursor is for an edit
@@ -31,9 +31,11 @@ _IN_DATES = """
     UNION ALL SELECT report_id FROM pg_temp.listing
     WHERE accession IN (SELECT accession FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last)
 """
+# A patient's reports go in one batch, so that their history is worked out once.
 _TO_READ = """
     CREATE TEMPORARY TABLE to_read AS
-    SELECT row_number() OVER (ORDER BY report_id) AS place, report_id, array_agg(DISTINCT key) AS keys, count(*)
+    SELECT row_number() OVER (ORDER BY min(patient_id), report_id) AS place,
+           report_id, array_agg(DISTINCT key) AS keys, count(*)
     FROM pg_temp.listing WHERE report_id IN ({ids}) GROUP BY report_id
 """
 # What another job has stored since this one started may be newer than the listing.
@@ -103,7 +105,7 @@ def advance_cursor(connection: Connection, source: SourceDatabase) -> None:
     connection.execute(text(_ADVANCE), {"mapping": source.mapping})
 
 
-def _pages(connection: Connection, table: str, size: int) -> Iterator[list[Row[Any]]]:
+def _pages(connection: Connection, table: str, size: int) -> Iterator[list[Row[*tuple[Any, ...]]]]:
     query = text(f"SELECT * FROM pg_temp.{table} WHERE place > :done AND place <= :done + :size ORDER BY place")
     done = 0
     while True:

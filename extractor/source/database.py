@@ -37,6 +37,7 @@ class Listed(NamedTuple):
     report_id: str
     key: str  # the id in the source's own type and spelling, as JSON
     updated_at: datetime | None
+    patient_id: str | None
     exam_date: date | None
     accession: str | None
 
@@ -75,7 +76,9 @@ class SourceDatabase:
     def listing(self, *, with_exams: bool) -> Iterator[list[Listed]]:
         """Every row, a page at a time. Exam dates and accessions are null unless asked for."""
         order = self.settings.date_order
-        query = self._select(["report_id", "updated_at", *(["exam_date", "accession"] if with_exams else [])])
+        query = self._select(
+            ["report_id", "updated_at", "patient_id", *(["exam_date", "accession"] if with_exams else [])]
+        )
         with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
             for page in connection.execution_options(yield_per=_LISTING_ROWS).execute(query).partitions(_LISTING_ROWS):
                 yield [
@@ -83,8 +86,9 @@ class SourceDatabase:
                         field_value("report_id", row[0]) or NO_ID,
                         _written_key(row[0]),
                         comparable(field_value("updated_at", row[1], order)),
-                        field_value("exam_date", row[2], order) if with_exams else None,
-                        field_value("accession", row[3]) if with_exams else None,
+                        field_value("patient_id", row[2]),
+                        field_value("exam_date", row[3], order) if with_exams else None,
+                        field_value("accession", row[4]) if with_exams else None,
                     )
                     for row in page
                 ]
@@ -118,7 +122,7 @@ class SourceDatabase:
             fault=fault,
         )
 
-    def _select(self, fields: Sequence[str]) -> Select[Any]:
+    def _select(self, fields: Sequence[str]) -> Select[*tuple[Any, ...]]:
         cells = [(column(self.columns[name]) if name in self.columns else null()) for name in fields]
         return select(*(cell.label(f"c{place}") for place, cell in enumerate(cells))).select_from(self._rows)
 

@@ -10,7 +10,7 @@ DateOrder = Literal["dmy", "mdy"]
 
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)日?(.*)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})(?!\d)(.*)")
-_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(\d{4}|\d{6})?")  # HL7 and DICOM
+_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:t?(\d{4}|\d{6})(?:\.\d+)?)?(z|[-+]\d{4})?")  # HL7 and DICOM
 _NAMED_MONTH = re.compile(r"(?:(\d{1,2})[-/\s]*(?:de )?)?([a-z]{3,})\.?[-/\s]*(?:(\d{1,2}),? )?(?:del? )?(\d{4})(.*)")
 _TIME = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?\s*([ap]\.?\s?m\.?)?\s*(z|utc|[-+]\d\d(?::?\d\d)?)?")
 _MONTH_NAMES = ("jan ene", "feb", "mar", "apr abr", "may", "jun", "jul", "aug ago", "sep set", "oct", "nov", "dec dic")
@@ -27,13 +27,15 @@ def to_datetime(value: object, order: DateOrder | None = None) -> datetime | Non
         return value
     if isinstance(value, date):
         return datetime(value.year, value.month, value.day)
+    if isinstance(value, str) and value[4:5] == "-":
+        with suppress(ValueError):
+            return datetime.fromisoformat(value)  # nearly every value, and a job reads a million of them
     written = unicodedata.normalize("NFKC", str(value)).strip().lower()
     if written.startswith("0000-00-00"):  # MySQL's null
         return None
     if compact := _COMPACT.fullmatch(written):
-        return datetime.fromisoformat("{}{}{}T{}".format(*compact.groups("00")))
-    with suppress(ValueError):
-        return datetime.fromisoformat(written.upper())
+        year, month, day_of_month, clock, zone = compact.groups("")
+        return datetime.fromisoformat(f"{year}{month}{day_of_month}T{clock or '00'}{zone.upper()}")
     day, rest = _split_day(written, order)
     return datetime.fromisoformat(f"{day}T{_iso_time(rest.lstrip(' ,t'))}")
 

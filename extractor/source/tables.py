@@ -60,7 +60,7 @@ def read_workbook(stream: BinaryIO, name: str, date_order: DateOrder | None) -> 
         raise InputError(f"{name} is not an Excel workbook. Save it as .xlsx or CSV.") from None
     found = False
     for sheet in workbook.worksheets:
-        sheet.reset_dimensions()  # type: ignore[attr-defined]  # a wrong stored size would hide rows
+        sheet.reset_dimensions()  # a wrong stored size would hide rows
         if any(map(_is_header, islice(sheet.values, _ROWS_ABOVE_HEADER))):
             found = True
             rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
