@@ -58,6 +58,7 @@ class Node(Row):
     region: Region
     side: Side | None = None
     short_mm: float | None = None
+    multiple: bool = False
     stations: list[str] = Field(default_factory=list, description="IASLC stations, such as 4R")
     assertion: Assertion = "present"
     metastatic: Assertion | None = Field(None, description="How surely the report calls the node metastatic")

@@ -15,7 +15,7 @@ from extractor.tagging.entities import Entity, Span
 BEGIN, INSIDE, RESUME = range(3)
 FORBIDDEN = -1e4
 # These lie inside other entities so often that they fill columns from the last, which keeps each column's job steady.
-_INNER_LABELS = ("Measure", "Abbreviation")
+INNER_LABELS = ("Measure", "Abbreviation")
 
 
 class Columns:
@@ -41,13 +41,13 @@ class Columns:
         columns = [[0] * len(offsets) for _ in range(self.count)]
         middles = [(start + end) / 2 for start, end in offsets]
         own = [entity for entity in entities if entity.label in self._first_tag]
-        own.sort(key=lambda entity: (entity.label in _INNER_LABELS, entity.spans[0][0], -entity.spans[-1][1]))
+        own.sort(key=lambda entity: (entity.label in INNER_LABELS, entity.spans[0][0], -entity.spans[-1][1]))
         for entity in own:
             pieces = [range(bisect_right(middles, start), bisect_left(middles, end)) for start, end in entity.spans]
             if not all(pieces) or (len(pieces) > 1 and self._step == 2):
                 continue
             extent = slice(pieces[0].start, pieces[-1].stop)
-            order = columns[::-1] if entity.label in _INNER_LABELS else columns
+            order = columns[::-1] if entity.label in INNER_LABELS else columns
             if (column := next((column for column in order if not any(column[extent])), None)) is not None:
                 first = self._first_tag[entity.label]
                 for piece in pieces:

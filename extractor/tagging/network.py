@@ -31,8 +31,8 @@ class TransformerLayer(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         projected = self.project(self.norms[0](states)).view(states.shape[0], -1, 3, self.heads, self.head_width)
         query, key, value = projected.permute(2, 0, 3, 1, 4).unbind()
-        attended = nn.functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        states = states + self.dropout(self.mix(attended))
+        weights = (query @ key.transpose(2, 3) / self.head_width**0.5).softmax(dim=-1)
+        states = states + self.mix((weights @ value).transpose(1, 2).flatten(2))
         result: Tensor = states + self.dropout(self.feed(self.norms[1](states)))
         return result
 
@@ -43,6 +43,7 @@ class Network(nn.Module):
         self.settings = settings
         self.encoder = encoder or AutoModel.from_config(AutoConfig.for_model(**settings.encoder))
         self.encoder.pooler = None
+        self.encoder.set_attn_implementation("eager")  # on sentences, the fused kernel trains far slower on a CPU
         width, context = self.encoder.config.hidden_size, 2 * settings.lstm_size
         self.dropout = nn.Dropout(dropout)
         self.lstm = nn.LSTM(width, settings.lstm_size, batch_first=True, bidirectional=True)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from extractor.tagging.columns import INNER_LABELS
 from extractor.tagging.entities import Entity, Span
 from extractor.training.corpus import Example
 
@@ -108,8 +109,7 @@ class Augmenter:
 def _slots(example: Example) -> Iterator[tuple[Span, list[Entity]]]:
     """Each outermost, unbroken entity's span, with that entity and those inside it."""
     groups: list[tuple[list[int], list[Entity]]] = []
-    inner_last = ("Measure", "Abbreviation")
-    for entity in sorted(example.entities, key=lambda e: (e.spans[0][0], -e.spans[-1][1], len(e.spans), e.label in inner_last)):
+    for entity in sorted(example.entities, key=lambda e: (e.spans[0][0], -e.spans[-1][1], len(e.spans), e.label in INNER_LABELS)):
         start, end = entity.spans[0][0], entity.spans[-1][1]
         if groups and start < groups[-1][0][1]:
             groups[-1][0][1] = max(groups[-1][0][1], end)

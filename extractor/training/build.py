@@ -23,6 +23,7 @@ from extractor.training.trainer import fit
 log = logging.getLogger(__name__)
 _TAUGHT = "taught.jsonl"
 _SURE_ENOUGH = 0.45
+_CALIBRATION_SENTENCES = 600
 
 
 def build(recipe: Recipe, output: Path, teacher_folder: Path, reuse_teacher: bool = False) -> None:
@@ -49,7 +50,7 @@ def build(recipe: Recipe, output: Path, teacher_folder: Path, reuse_teacher: boo
         texts = [example.text for example in examples]
         student = new_student(recipe.student, Network.load(teacher_folder), tokenizer, texts)
         _train(*student, recipe.student, examples, taught, augmenter, output)
-    export(output)
+    export(output, [example.text for example in random.sample(examples, min(len(examples), _CALIBRATION_SENTENCES))])
 
 
 def _train(

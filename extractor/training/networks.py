@@ -47,7 +47,7 @@ def new_student(
         intermediate_size=recipe.feed_forward,
         max_position_embeddings=WINDOW + 2,
         hidden_act="relu",
-        hidden_dropout_prob=recipe.dropout,
+        hidden_dropout_prob=0.0,  # the heads' dropout is enough, and drawing masks is slow
         attention_probs_dropout_prob=0.0,
     )
     labels = teacher.settings.btn_labels, teacher.settings.overlap_labels

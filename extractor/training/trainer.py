@@ -67,7 +67,8 @@ def fit(
 def _loss(network: Network, btn: Tensor, overlap: Tensor, tags: Tensor) -> Tensor:
     path, columns = tags[:, 0], tags[:, 1:].transpose(1, 2)
     # The token loss beside the CRF's makes each label's probability mean what it says.
-    flat: Tensor = cross_entropy(btn.flatten(0, 1), path.flatten(), reduction="sum") - network.crf(btn, path)
+    likelihood = network.crf(btn, path, torch.ones_like(path, dtype=torch.bool))
+    flat: Tensor = cross_entropy(btn.flatten(0, 1), path.flatten(), reduction="sum") - likelihood
     return flat / 2 + cross_entropy(overlap.reshape(-1, network.overlap_tags), columns.flatten(), reduction="sum")
 
 

@@ -1,0 +1,282 @@
+"""What each head of a report speaks of, with back-references ("the mass", "it", "the largest") resolved."""
+
+from dataclasses import dataclass, field, replace
+
+from extractor.facts.attachment import attach, is_minor
+from extractor.facts.places import CENTRAL, Place, read_places
+from extractor.facts.rows import Assertion, Span
+from extractor.facts.scope import mark_scopes
+from extractor.facts.terms import HEADS, LISTING, NOUNS, RELATIONS, VERDICTS, Statement, Term
+from extractor.text.lexicon import Lexicon
+
+_MEMORY = 25  # how many mentions back a reference may reach
+_MASSES = ("lesion", "node", "pleural", "organ")
+
+
+@dataclass(slots=True, eq=False)
+class Mention:
+    head: Term
+    statement: Statement
+    places: list[Place]
+    modifiers: list[Term]
+    evidence: list[Span]
+    # lesion, opacity, node, pleural or organ for a thing with a place; else the head's kind
+    what: str = ""
+    inherited: bool = False  # its places are borrowed from its surroundings
+    subject: "Mention | None" = None  # the thing last spoken of
+    subjects: list["Mention"] = field(default_factory=list)  # what a verdict is passed on
+    verdicts: list["Mention"] = field(default_factory=list)
+    nouns: set[str] = field(default_factory=set)
+
+    def has(self, kind: str, *codes: str) -> bool:
+        """Whether an affirmed modifier of this kind, with one of these codes if any are given, belongs to it."""
+        return any(
+            term.kind == kind and term.holds and (not codes or any(code in term.codes for code in codes))
+            for term in self.modifiers
+        )
+
+    def verdict(self, *kinds: str) -> Assertion | None:
+        found = {each.head.assertion for each in self.verdicts if each.head.kind in kinds}
+        return next((each for each in ("present", "probable", "possible") if each in found), None)  # type: ignore[return-value]
+
+    @property
+    def plural(self) -> bool:
+        return self.has("multiple") or bool(self.nouns & {"plural", "miliary"}) or self.has("largest")
+
+    @property
+    def lead(self) -> set[str]:
+        """The linking words that open its noun phrase."""
+        terms, term = self.statement.terms, self.head
+        while term.index and not term.links - {"and"} and terms[term.index - 1].kind not in HEADS:
+            term = terms[term.index - 1]
+        return set(term.links)
+
+
+class Discourse:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.mentions: list[Mention] = []
+        self.loose_sizes: list[Term] = []
+        self._topic: Mention | None = None
+        self._setting: list[Place] = []  # what the sentence before was about
+        self._heading: list[Place] = []
+        self._section = ""
+
+    def read(self, statement: Statement) -> None:
+        mark_scopes(statement, self.lexicon)
+        statement.places = [place for place in read_places(statement, self.lexicon) if not _is_refused(statement, place)]
+        loose_places, loose_modifiers = attach(statement, self.lexicon)
+        self._enter(statement)
+        self._take_loose(statement, loose_places, loose_modifiers)
+        heads = [term for term in statement.terms if term.kind in HEADS]
+        for head, following in zip(heads, [*heads[1:], None], strict=False):
+            self._take_head(statement, head, following)
+        setting = [place for head in heads if head.kind not in RELATIONS and head.holds for place in head.places]
+        self._setting = sorted(setting + loose_places, key=lambda place: place.start)[-1:]
+
+    def _enter(self, statement: Statement) -> None:
+        sentence = statement.sentence
+        if sentence.section != self._section:
+            self._section, self._setting, self._heading = sentence.section, [], []
+            self._topic = self._topic if sentence.section == "addendum" else None
+        label, colon, _ = statement.text[:45].partition(":")
+        if colon and sentence.opens_line:
+            self._heading = [place for place in statement.places if place.start < sentence.start + len(label)]
+        if sentence.opens_line and not (self._topic and self._topic.what == "lesion"):
+            self._setting = self._heading
+
+    def _take_loose(self, statement: Statement, places: list[Place], modifiers: list[Term]) -> None:
+        """A sentence with no noun of its own goes on about the topic, or is one more line of a list."""
+        topic = self._topic
+        sizes = [term for term in modifiers if term.kind == "size"]
+        largest = any(term.kind == "largest" for term in modifiers)
+        own = [place for place in places if place.kind in ("lung", "station")]
+        if not (modifiers or own) or not statement.terms[0].holds:
+            return
+        if sizes and own and not (largest and topic):
+            head = Term("mass", sizes[0].start, sizes[0].end, "", 1.0, index=sizes[0].index, clause=sizes[0].clause)
+            mention = Mention(head, statement, own, modifiers, [statement.evidence(*modifiers)])
+            mention.what = "node" if topic and topic.what == "node" and own[0].kind == "station" else self._classify(mention)
+            if topic and topic.what == "lesion" and topic.plural and not topic.has("size") and not mention.has("density"):
+                mention.modifiers += [term for term in topic.modifiers if term.kind == "density"]
+            self._add(mention)
+        elif topic and modifiers and (largest or not own or not any(place.side for place in topic.places)):
+            topic.modifiers += modifiers
+            topic.places += own
+            topic.evidence.append(statement.evidence(*modifiers))
+        elif topic and own and not any(place.side for place in topic.places) and "the" in statement.terms[0].links:
+            topic.places += own
+        else:
+            self.loose_sizes += sizes
+
+    def _take_head(self, statement: Statement, head: Term, following: Term | None) -> None:
+        anchors = [head, *head.modifiers, *(place.first for place in head.places if place.first)]
+        mention = Mention(head, statement, list(head.places), list(head.modifiers), [statement.evidence(*anchors)], head.kind)
+        mention.subject = self._topic
+        if head.kind in ("mass", "lymph"):
+            mention.nouns = set(head.codes)
+        if head.kind in NOUNS:
+            if antecedent := self._antecedent(mention):
+                self._continue(antecedent, mention)
+                return
+            if not any(place.kind != "side" for place in mention.places):
+                self._inherit(mention, following)
+            mention.what = self._classify(mention)
+        elif head.kind == "invasion" and self._topic and self._topic.statement is statement:
+            self._place_by_involvement(self._topic, mention)
+        self._add(mention)
+
+    def _add(self, mention: Mention) -> None:
+        self.mentions.append(mention)
+        head = mention.head
+        named = head.kind == "malignancy" and any(place.side or place.kind == "organ" for place in mention.places)
+        if head.kind in VERDICTS and not (named or (head.kind == "malignancy" and not self._topic) or mention.places and head.kind != "malignancy"):
+            return
+        if head.kind not in RELATIONS and head.time in ("now", "past", "gone") and not is_minor(head):
+            self._topic = mention
+
+    def _place_by_involvement(self, thing: Mention, invasion: Mention) -> None:
+        """"A mass involving the right upper lobe" lies there."""
+        if thing.what == "lesion" and (thing.inherited or not any(place.side for place in thing.places)):
+            if own := [place for place in invasion.places if place.kind == "lung" or place.name == "hilum"]:
+                thing.places, thing.inherited = own, False
+
+    def _continue(self, antecedent: Mention, mention: Mention) -> None:
+        antecedent.modifiers += mention.modifiers
+        antecedent.evidence += mention.evidence
+        if mention.statement is antecedent.statement and mention.head.clause == antecedent.head.clause:
+            antecedent.nouns |= mention.nouns
+            if mention.places and antecedent.inherited:
+                antecedent.places, antecedent.inherited = [], False
+            antecedent.places += mention.places
+            antecedent.what = self._classify(antecedent)
+        elif mention.has("largest"):
+            antecedent.places += mention.places
+        if mention.head.time == "gone":
+            antecedent.head.time = "gone"
+        self._topic = antecedent
+
+    def _antecedent(self, mention: Mention) -> Mention | None:
+        head, statement = mention.head, mention.statement
+        if head.kind not in ("mass", "lymph") or head.assertion == "absent" or head.time not in ("now", "gone"):
+            return None
+        recent = [each for each in self.mentions[-_MEMORY:][::-1] if each.head.holds]
+        if recent and _names_it_again(recent[0], mention):
+            return recent[0]
+        kinds = ("node",) if head.kind == "lymph" else _MASSES
+        candidates = [each for each in recent if each.what in kinds and not (is_minor(each.head) and each.what != "node")]
+        if not candidates or mention.has("another"):
+            return None
+        if any(term.kind == "largest" and term.index < head.index for term in mention.modifiers):
+            group = candidates[0]
+            same_organ = {place.kind for place in mention.places} <= {"side", *(place.kind for place in group.places), "lung" if group.what == "lesion" else "station" if group.what == "node" else ""}
+            near = group is self._topic or group.statement is statement
+            return group if group.plural and same_organ and near and not (group.has("size") and group.has("largest")) else None
+        if mention.places or head.kind == "lymph" and ("the" not in mention.lead or candidates[0] is not self._topic):
+            return None
+        lead = mention.lead
+        if "a" in lead or mention.has("multiple") or mention.has("change", "new") or (mention.has("relative") and "the" not in lead):
+            return None
+        following = statement.terms[head.index + 1 : head.index + 2]
+        acts = any(term.kind in RELATIONS and not term.links for term in following) and not head.modifiers
+        if not ("the" in lead or "by" in lead or acts or mention.nouns & {"back_reference", "tumour"} or (self.lexicon.head_last and not lead & {"verb", "with"})):
+            return None
+        if mention.nouns & {"mass", "tumour"}:
+            tumours = [each for each in recent if (each in candidates and not each.nouns & {"tiny", "plural"} and each.what != "node")]
+            tumours = [each for each in tumours if each.what == "lesion" or each is self._topic]
+            return next((each for each in tumours if "nodule" not in each.nouns), tumours[0] if tumours else None)
+        if "nodule" in mention.nouns:
+            candidates = [each for each in candidates if "mass" not in each.nouns and (each.head.kind == "mass")]
+        elif "back_reference" in mention.nouns or "vague" in mention.nouns:
+            candidates = [each for each in candidates if each.head.kind == "mass"] or candidates
+        return candidates[0] if candidates else None
+
+    def _inherit(self, mention: Mention, following: Term | None) -> None:
+        """A noun with no place shares that of its list, or else of what was spoken of last."""
+        statement, head = mention.statement, mention.head
+        sides = [place.side for place in mention.places]
+        if following and following.kind in NOUNS | {"metastasis"} and following.clause == head.clause and not self.lexicon.head_last:
+            after = [place for place in following.places if place.start > following.start and place.kind != "side"]
+            if after and statement.links_between(head, following) <= {"and", "or", "a"} and not mention.has("size") and (head.kind == "lymph") == (following.kind == "lymph"):
+                mention.places = after
+                return
+        objects = {id(place) for term in statement.terms if term.kind in ("contact", "invasion") for place in term.places}
+        earlier = [place for place in statement.places if place.start < head.start and id(place) not in objects and place.kind != "side"]
+        if earlier:
+            places = _last_list(earlier)
+            same_clause = earlier[-1].last is not None and earlier[-1].last.clause == head.clause
+            mention.inherited = not same_clause or not self.lexicon.head_last
+        else:
+            places, mention.inherited = self._setting, True
+        if head.kind == "mass" and (mention.has("density", "ground_glass", "part_solid", "subsolid") or mention.has("relative", "perifissural", "juxtapleural")):
+            places = [place for place in places if place.kind == "lung"]
+        if head.kind == "mass" and mention.has("another") and not earlier:
+            places = [Place("lung") if place.kind == "lung" else place for place in places]
+        if sides:
+            places = [replace(place, side=side) for side in sides for place in places[-1:]] or mention.places
+            if head.kind == "mass" and not earlier:
+                places = [place for place in places if place.kind == "organ"] or mention.places
+        mention.places = list(places)
+
+    def _classify(self, mention: Mention) -> str:
+        kind = mention.head.kind
+        if kind == "lymph":
+            return "node"
+        if kind not in ("mass", "opacity"):
+            return kind
+        own = [place for place in mention.places if not _is_landmark(mention.statement, place)] or mention.places
+        kinds = {place.kind for place in own}
+        names = {place.name for place in own if place.kind == "station"}
+        in_lung = "lesion" if kind == "mass" else "opacity"
+        if "lung" in kinds or any(place.name == "fissural" for place in own):
+            return in_lung
+        if names - set(CENTRAL):
+            return "node" if kind == "mass" and not mention.inherited and "hilum" not in names or ("nodule" in mention.nouns and kind == "mass") else "organ" if "hilum" not in names else in_lung
+        if "hilum" in names:
+            return "node" if "nodule" in mention.nouns and "mediastinum" in names else in_lung
+        if "pleura" in kinds:
+            return "pleural"
+        if "organ" in kinds or names or (kinds == {"vessel"} and mention.inherited):
+            return "organ"
+        return in_lung
+
+
+def _names_it_again(previous: Mention, mention: Mention) -> bool:
+    """"Mass lesion", "nodules and masses": two nouns for one thing."""
+    first, second = previous.head, mention.head
+    if previous.statement is not mention.statement or first.kind != second.kind or first.clause != second.clause:
+        return False
+    links = mention.statement.links_between(first, second)
+    between = mention.statement.terms[first.index + 1 : second.index]
+    if not links and not any(term.kind in ("place", "organ", "size") for term in between):
+        return True
+    return links <= {"and", "or"} and all(term.kind == "degree" for term in between) and not (previous.has("size") and mention.has("size"))
+
+
+def _last_list(places: list[Place]) -> list[Place]:
+    start = len(places) - 1
+    while start:
+        previous, place = places[start - 1], places[start]
+        assert previous.last and place.first
+        if place.first.index - previous.last.index > 1 or place.first.clause != previous.last.clause:
+            break
+        start -= 1
+    return places[start:]
+
+
+def _is_landmark(statement: Statement, place: Place) -> bool:
+    """"Next to the aorta" says where a thing is, and not what it belongs to."""
+    if place.kind == "lung" or not (place.first and place.first.index) or place.first not in statement.terms:
+        return False
+    before = statement.terms[place.first.index - 1]
+    return before.kind == "relative" and "adjacent" in before.codes and not place.first.links & LISTING
+
+
+def _is_refused(statement: Statement, place: Place) -> bool:
+    """"In the right lobe, not the left"."""
+    assert place.first and place.last
+    terms = statement.terms
+    if not place.first.index or terms[place.first.index - 1].kind != "negation" or place.kind not in ("lung", "side"):
+        return False
+    negation = terms[place.first.index - 1]
+    return "after" not in negation.codes and not any(term.kind in HEADS for term in statement.clause(negation.clause) if term.index > negation.index) and bool(negation.links & {"comma", "and"} or statement.sentence.section == "addendum")

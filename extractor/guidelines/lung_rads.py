@@ -1,0 +1,171 @@
+"""ACR Lung-RADS v2022: the category that a screening exam's most suspicious finding gives."""
+
+from datetime import date
+from typing import NamedTuple
+
+from extractor.facts.report_facts import ReportFacts
+from extractor.facts.rows import Lesion, Span
+from extractor.guidelines.nodule_sizes import band, diameter_mm, mean_mm, months_after
+from extractor.guidelines.results import LungRads
+from extractor.resources import schema
+
+_TABLES = schema("guidelines/lung_rads")
+_YEAR = 12  # months
+_DAYS_A_MONTH = 30.4
+_NOT_FROM_NODULES = ("prior_sought", "incomplete", "infection", "cyst")
+
+
+class Grade(NamedTuple):
+    category: str
+    rule: str
+    evidence: list[Span]
+
+
+def lung_rads(facts: ReportFacts, screening: bool, exam_date: date | None) -> LungRads | None:
+    stated = facts.stated_lung_rads
+    if not (stated or screening):
+        return None
+    flags: set[str] = set()
+    derived = _derive(facts, flags) if screening else None
+    if stated:
+        category, evidence = stated.value.rstrip("S"), stated.evidence
+        flags |= {"stated_category_differs"} if derived and not derived.category.startswith(category) else set()
+    elif derived:
+        category, evidence = derived.category, derived.evidence
+    else:
+        return None
+    months = _TABLES["follow_up_months"].get(category)
+    return LungRads(
+        category=category,
+        source="stated" if stated else "derived",
+        s_modifier=True if stated and stated.value.endswith("S") else None,
+        derived_category=derived.category if derived else None,
+        rule=derived.rule if derived else None,
+        follow_up_months=months,
+        due_date=months_after(exam_date, months),
+        flags=sorted(flags),
+        evidence=evidence,
+    )
+
+
+def category_with_history(
+    record_lesions: list[Lesion], priors: list[tuple[Lesion, int] | None], *, first_exam: bool, base: LungRads
+) -> str | None:
+    """The category when each lesion is compared with its match on the exam before, given with the days since."""
+    if first_exam or base.rule is None:
+        return base.derived_category
+    grades = [Grade(base.derived_category or "1", base.rule, [])] if base.rule.startswith(_NOT_FROM_NODULES) else []
+    for lesion, prior in zip(record_lesions, priors, strict=True):
+        months = None
+        if prior and prior[0].long_mm:
+            earlier, months = prior[0], prior[1] / _DAYS_A_MONTH
+            sizes = {"prior_long_mm": earlier.long_mm, "prior_short_mm": earlier.short_mm, "prior_solid_mm": earlier.solid_mm}
+            gained_solid = ["solid_part_changed"] if earlier.density == "ground_glass" and lesion.solid_mm else []
+            change = lesion.change if lesion.change == "slowly_growing" else None
+            lesion = lesion.model_copy(update={**sizes, "change": change, "traits": lesion.traits + gained_solid})
+        elif not (prior or lesion.change or lesion.prior_long_mm or lesion.multiple):
+            lesion = lesion.model_copy(update={"change": "new"})
+        if grade := _grade(lesion, months, None, "signs_of_spread" in base.flags, set()):
+            grades.append(grade)
+    return _worst(grades).category if grades else base.derived_category
+
+
+def _worst(grades: list[Grade]) -> Grade:
+    return max(grades, key=lambda grade: _TABLES["order"].index(grade.category))
+
+
+def _derive(facts: ReportFacts, flags: set[str]) -> Grade | None:
+    spread = any(node.region not in ("axillary", "other") and node.assertion != "possible" for node in facts.nodes)
+    spread = spread or any(row.assertion != "possible" for row in facts.metastases)
+    flags |= {"signs_of_spread"} if spread else set()
+    nodules = [_grade(lesion, facts.months_since_prior, facts.prior_lung_rads, spread, flags) for lesion in facts.lesions]
+    grades = [grade for grade in nodules + [_cyst(cyst) for cyst in facts.cysts] if grade]
+    grades += [Grade("0", code, []) for code in _NOT_FROM_NODULES if code in facts.context]
+    if not grades:
+        return None if facts.lesions else Grade("1", "no_nodule", [])
+    return _worst(grades)
+
+
+def _cyst(cyst: Lesion) -> Grade | None:
+    traits = set(cyst.traits)
+    changed = "growing" in traits or "wall_growing" in traits
+    if "cystic_part" in traits and "thick_wall" in traits and "wall_growing" not in traits:
+        return Grade("3", "cyst_growing_cystic_part", cyst.evidence)
+    if not traits & {"thick_wall", "multilocular"}:
+        return None
+    return Grade("4B", "cyst_growing", cyst.evidence) if changed else Grade("4A", "cyst_atypical", cyst.evidence)
+
+
+def _grade(lesion: Lesion, months: float | None, prior_category: str | None, spread: bool, flags: set[str]) -> Grade | None:
+    size = diameter_mm(lesion, _TABLES["diameter_by_volume_mm3"])
+    found = _by_kind(lesion, size) or _by_size(lesion, size, months, prior_category, flags)
+    if found is None:
+        flags.add("unmeasured_nodule")
+        return None
+    prior = mean_mm(lesion.prior_long_mm, lesion.prior_short_mm)
+    doubled = lesion.density == "ground_glass" and size and prior and size >= 2 * prior and (months or _YEAR) <= _YEAR
+    if found[0] in ("3", "4A", "4B") and (lesion.margin == "spiculated" or spread or doubled):
+        return Grade("4X", "more_signs_of_cancer", lesion.evidence)
+    return Grade(*found, lesion.evidence)
+
+
+def _by_kind(lesion: Lesion, size: float | None) -> tuple[str, str] | None:
+    traits = set(lesion.traits)
+    if lesion.density == "calcified" or lesion.calcification == "benign_pattern" or "fat" in traits:
+        return "1", "benign_calcification_or_fat"
+    if "cyst" in traits:
+        return "1", "graded_as_cyst"
+    if "subsegmental_airway" in traits or {"airway", "secretions"} <= traits:
+        return "2", "small_airway_nodule"
+    if "airway" in traits:
+        return ("4B", "persistent_airway_nodule") if lesion.change in ("stable", "growing") else ("4A", "airway_nodule")
+    if lesion.change == "new" and "infection" in traits and (size or 0) >= _TABLES["solid"]["new"]["4B"] and lesion.suspicion_assertion != "possible":
+        return "0", "infection"
+    typical = "perifissural_node" in traits or "typical" in traits or {"smooth", "oval"} <= traits
+    on_pleura = traits & {"perifissural", "juxtapleural", "perifissural_node"}
+    if typical and on_pleura and (size or 0) < _TABLES["juxtapleural_under_mm"] and lesion.density in ("solid", None) and lesion.change != "growing":
+        return "2", "juxtapleural"
+    return ("2", "tiny_unmeasured") if size is None and "tiny" in traits else None
+
+
+def _course(lesion: Lesion, size: float, months: float | None) -> str:
+    """With both sizes the numbers decide, and otherwise the words."""
+    prior = mean_mm(lesion.prior_long_mm, lesion.prior_short_mm)
+    if lesion.change in ("new", "slowly_growing") and (prior is None or lesion.change != "new"):
+        return lesion.change
+    if prior is None:
+        return {"growing": "growing", "stable": "stable", "smaller": "stable"}.get(lesion.change or "", "baseline")
+    rise = round(size - prior, 1)
+    if rise <= _TABLES["growth_mm"]:
+        crossed = band(_TABLES["solid"]["baseline"], size) != band(_TABLES["solid"]["baseline"], prior)
+        return "baseline" if rise > 0 and crossed else "stable"
+    return "growing" if rise / max(1, (months or _YEAR) / _YEAR) > _TABLES["growth_mm"] or (months or 0) < 1.5 * _YEAR else "slowly_growing"
+
+
+def _by_size(lesion: Lesion, size: float | None, months: float | None, prior_category: str | None, flags: set[str]) -> tuple[str, str] | None:
+    if size is None:
+        return None
+    course = _course(lesion, size, months)
+    density = lesion.density or "solid"
+    flags |= set() if lesion.density else {"density_assumed_solid"}
+    if density == "ground_glass":
+        return "2" if course in ("stable", "slowly_growing") else band(_TABLES["ground_glass"], size), f"ground_glass_{course}"
+    if course == "slowly_growing":
+        return "4B", "slowly_growing"
+    row = "baseline" if course == "stable" else course
+    if density == "solid":
+        category = band(_TABLES["solid"][row], size)
+    else:
+        table, solid = _TABLES["part_solid"], mean_mm(lesion.solid_mm, lesion.solid_short_mm)
+        flags |= set() if solid else {"solid_size_unknown"}
+        measured = solid and lesion.prior_solid_mm
+        grew = round((solid or 0) - (lesion.prior_solid_mm or 0), 1) > _TABLES["growth_mm"] if measured else "solid_part_changed" in lesion.traits
+        if grew and not (course == "new" and "solid_part_changed" not in lesion.traits):
+            return band(table["new"], solid or 0), "solid_part_new_or_growing"
+        row = "baseline" if row == "growing" else row
+        category = table["small"][row] if size < table["small_under_mm"] else band(table[row], solid or 0)
+    if course == "stable" and category != "2":
+        flags |= set() if months else {"interval_assumed"}
+        before = prior_category if prior_category in ("2", *_TABLES["stable"]) else category
+        category = "2" if before == "2" else band(_TABLES["stable"][min(before or category, category)], months or _YEAR)
+    return category, f"{density}_{course}"

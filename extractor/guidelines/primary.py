@@ -1,0 +1,46 @@
+"""Whether a report is staged, and which of its lesions is the tumour."""
+
+from extractor.facts.report_facts import ReportFacts
+from extractor.facts.rows import Lesion
+
+_SCAR_MM = 8  # after a resection, a smaller nodule that nobody suspects is no tumour
+
+
+def is_called(lesion: Lesion, *suspicions: str) -> bool:
+    return lesion.suspicion in suspicions and lesion.suspicion_assertion in ("present", "probable")
+
+
+def infer_indication(facts: ReportFacts) -> str | None:
+    if "known_lung_cancer" in facts.context or (
+        "known_cancer" in facts.context and "other_cancer" not in facts.context and facts.lesions
+    ):
+        return "staging"
+    return "screening" if "screening" in facts.context or facts.stated_lung_rads else None
+
+
+def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None:
+    """The lesions to stage, the main one first. Empty where no primary is seen; None where there is no stage."""
+    by_size = sorted(facts.lesions, key=lambda lesion: (lesion.multiple, -(lesion.long_mm or 0)))
+    if called := [lesion for lesion in by_size if is_called(lesion, "primary")]:
+        return called
+    if indication != "staging":
+        return None
+    candidates = [
+        lesion for lesion in by_size
+        if not is_called(lesion, "benign", "metastasis", "satellite") and lesion.density != "calcified"
+    ]  # fmt: skip
+    if "resected" in facts.context:
+        candidates = [
+            lesion for lesion in candidates
+            if lesion.suspicion == "primary" or (lesion.change == "growing" and (lesion.long_mm or 0) >= _SCAR_MM)
+        ]  # fmt: skip
+    elif "treated" in facts.context:
+        candidates = [lesion for lesion in candidates if not lesion.multiple and "tiny" not in lesion.traits]
+    if candidates:
+        return [max(candidates, key=lambda lesion: lesion.suspicion == "primary")]
+    spread = any(row.assertion != "possible" for row in facts.metastases) or any(row.metastatic for row in facts.nodes)
+    if "other_cancer" in facts.context and "known_lung_cancer" not in facts.context:
+        return None
+    if facts.context & {"resected", "treated"}:
+        return [] if spread else None
+    return [] if spread or facts.nodes or not facts.lesions else None

@@ -1,0 +1,138 @@
+"""Reports in, records out: text, tagging, facts, guidelines and checks, in that order."""
+
+import hashlib
+import logging
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extractor.facts.linker import link
+from extractor.facts.terms import read_statement
+from extractor.guidelines.fleischner import fleischner
+from extractor.guidelines.lung_rads import lung_rads
+from extractor.guidelines.primary import infer_indication, primaries
+from extractor.guidelines.results import Edition
+from extractor.guidelines.staging import derive_stage, edition_on
+from extractor.quality.admission import refusal_after_reading, refusal_before_reading, unsupported_language
+from extractor.quality.review import review_reasons
+from extractor.record import Record
+from extractor.resources import PACKAGE, SCHEMAS, SHIPPED_MODEL
+from extractor.source.report import Report
+from extractor.tagging import folder
+from extractor.tagging.entities import Entity, Tagged
+from extractor.tagging.tagger import Tagger
+from extractor.text.fold import fold
+from extractor.text.language import detect_language
+from extractor.text.lexicon import languages, lexicon
+from extractor.text.sentences import Sentence, split_sentences
+
+log = logging.getLogger(__name__)
+_CHUNK_CHARACTERS = 250_000  # enough sentences of each length to fill batches
+_CHUNK_REPORTS = 2000
+_RULE_PACKAGES = ("text", "facts", "guidelines", "quality")
+
+
+class Reading(NamedTuple):
+    """A report as far as the taggers take it."""
+
+    report: Report
+    folded: str
+    language: str | None
+    sentences: list[Sentence]
+    refusal: str | None
+    tagged: list[Tagged]
+
+    @property
+    def entities(self) -> list[Entity]:
+        pairs = zip(self.sentences, self.tagged, strict=True)
+        return [entity.shifted(sentence.start) for sentence, tagged in pairs for entity in tagged.entities]
+
+
+class Pipeline:
+    def __init__(self, model: Path | None = None, edition: Edition | None = None, device: str = "auto") -> None:
+        self._model = model or SHIPPED_MODEL
+        self._edition = edition
+        self.tagger = Tagger(self._model, device)
+
+    @cached_property
+    def model_version(self) -> str:
+        return folder.version(self._model)
+
+    @cached_property
+    def rules_version(self) -> str:
+        """A hash of the code and data that turn entities into a record, and of a forced edition."""
+        files = [file for name in _RULE_PACKAGES for file in sorted((PACKAGE / name).glob("*.py"))]
+        files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv"))
+        digest = hashlib.sha256(b"".join(file.read_bytes() for file in [Path(__file__), *files])).hexdigest()[:12]
+        return f"{digest}-tnm{self._edition}" if self._edition else digest
+
+    def tag(self, reports: Iterable[Report]) -> Iterator[Reading]:
+        for chunk in _chunks(reports):
+            readings = [_prepare(report) for report in chunk]
+            texts = [each.folded[sentence.start : sentence.end] for each in readings for sentence in each.sentences]
+            tagged = iter(self.tagger.tag(texts))
+            yield from (each._replace(tagged=[next(tagged) for _ in each.sentences]) for each in readings)
+
+    def extract(self, reports: Iterable[Report]) -> Iterator[Record]:
+        """One record a report, in order. A bad report is quarantined, and never stops the others."""
+        for reading in self.tag(reports):
+            try:
+                yield self.interpret(reading)
+            except Exception as error:  # its message might quote the report
+                log.error("Report %s raised %s", reading.report.report_id, type(error).__name__)
+                yield _quarantined(reading, f"extraction_failed: the extractor raised {type(error).__name__}")
+
+    def interpret(self, reading: Reading) -> Record:
+        report, folded = reading.report, reading.folded
+        if reading.refusal or not reading.language:
+            return _quarantined(reading, reading.refusal)
+        words = lexicon(reading.language)
+        statements = [
+            read_statement(sentence, folded, *tagged, words) for sentence, tagged in zip(reading.sentences, reading.tagged, strict=True)
+        ]
+        facts = link(folded, statements, words)
+        if refusal := refusal_after_reading(folded, statements, words):
+            return _quarantined(reading, refusal)
+        indication: Any = report.indication or infer_indication(facts)
+        record = Record(
+            report_id=report.report_id, language=reading.language, indication=indication, lesions=facts.lesions,
+            nodes=facts.nodes, findings=facts.findings, invasions=facts.invasions, metastases=facts.metastases,
+            lung_rads=lung_rads(facts, indication == "screening", report.exam_date),
+        )  # fmt: skip
+        if (tumours := primaries(facts, indication)) is not None:
+            edition = self._edition or edition_on(report.exam_date)
+            record.stage = derive_stage(facts, tumours, edition)
+            record.other_edition_stage = derive_stage(facts, tumours, 9 if edition == 8 else 8)
+        elif indication is None:
+            record.fleischner = fleischner(facts, report.age, report.exam_date)
+        record.review_reasons = review_reasons(record, facts, statements)
+        record.needs_review = bool(record.review_reasons)
+        return record
+
+
+def _chunks(reports: Iterable[Report]) -> Iterator[list[Report]]:
+    chunk: list[Report] = []
+    size = 0
+    for report in reports:
+        chunk.append(report)
+        size += len(report.text)
+        if size >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_REPORTS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _prepare(report: Report) -> Reading:
+    if refusal := refusal_before_reading(report):
+        return Reading(report, "", None, [], refusal, [])
+    folded = fold(report.text)
+    language = report.language or detect_language(folded)
+    if language is None or language not in languages():
+        return Reading(report, folded, None, [], unsupported_language(), [])
+    return Reading(report, folded, language, split_sentences(report.text, folded, lexicon(language)), None, [])
+
+
+def _quarantined(reading: Reading, reason: str | None) -> Record:
+    return Record(report_id=reading.report.report_id, language=reading.language, status="quarantined", reason=reason)

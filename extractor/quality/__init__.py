@@ -1,0 +1,1 @@
+"""Checks on a report and on what was read from it."""
