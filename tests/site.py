@@ -68,7 +68,7 @@ def stage(group: str | None, *flags: str, edition: int = 8, n: str = "N0", prima
 
 
 def screen(category: str) -> LungRads:
-    return LungRads(category=category, source="derived", derived_category=category, evidence=[])
+    return LungRads(category=category, source="derived", derived_category=category, rule="scripted", evidence=[])
 
 
 class Site:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from extractor.facts.rows import Lesion
+from extractor.guidelines.nodule_sizes import mean_mm
 
 Response = Literal["partial_response", "stable", "progression"]
 
@@ -19,7 +20,7 @@ _PROGRESSION_MM = 5
 def growth_mm(then: Lesion, now: Lesion) -> float | None:
     """The change in mean diameter."""
     diameters = _diameters(then, now)
-    return round(diameters[1] - diameters[0], 2) if diameters else None
+    return round(diameters[1] - diameters[0], 1) if diameters else None
 
 
 def doubling_days(then: Lesion, now: Lesion, days: int) -> float | None:
@@ -47,8 +48,6 @@ def recist_like(earlier_mm: Sequence[float], now_mm: float | None) -> Response |
 
 def _diameters(then: Lesion, now: Lesion) -> tuple[float, float] | None:
     """Like with like: a mean of two axes against a long axis alone would show growth where there is none."""
-    if not then.long_mm or not now.long_mm:
-        return None
-    if then.short_mm and now.short_mm:
-        return (then.long_mm + then.short_mm) / 2, (now.long_mm + now.short_mm) / 2
-    return then.long_mm, now.long_mm
+    both_axes = then.short_mm and now.short_mm
+    then_mm, now_mm = (mean_mm(lesion.long_mm, lesion.short_mm if both_axes else None) for lesion in (then, now))
+    return (then_mm, now_mm) if then_mm and now_mm else None

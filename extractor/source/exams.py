@@ -9,7 +9,7 @@ from typing import Literal
 
 from extractor.source.report import Report
 
-_ADDENDUM_HEADING = "Addendum:"
+_CHINESE = re.compile("[\u4e00-\u9fff]{4}")
 _TAKEN_FROM_ANY_PART = ("patient_id", "exam_date", "language", "indication", "age")
 
 
@@ -63,6 +63,7 @@ def _joined(body: Report, addendum: Report) -> Report:
     elif addendum.text.strip() in body.text:
         text = body.text
     else:
-        text = f"{body.text}\n\n{_ADDENDUM_HEADING}\n{addendum.text}"
+        heading = "补充报告：" if _CHINESE.search(body.text) else "Addendum:"  # Spanish reports use the Latin word too
+        text = f"{body.text}\n\n{heading}\n{addendum.text}"
     unstated = {field: getattr(addendum, field) for field in _TAKEN_FROM_ANY_PART if getattr(body, field) is None}
     return replace(body, text=text, **unstated)

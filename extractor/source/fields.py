@@ -126,6 +126,12 @@ def _language(value: object) -> str:
     return re.split(r"[-_]", _word(value))[0]  # zh-CN is zh
 
 
+def _indication(value: object) -> str | None:
+    """Many systems keep the referral's free text under this name. That is left to be inferred from the report."""
+    word = _text(value).strip().lower()
+    return word if word in ("staging", "screening") else None
+
+
 def _age(value: object) -> int:
     found = _AGE.fullmatch(unicodedata.normalize("NFKC", _word(value)))
     if not found or int(found[1]) > _MAX_AGE:
@@ -136,7 +142,7 @@ def _age(value: object) -> int:
 _READERS: dict[str, Callable[[object], object]] = {
     "text": _text,
     "language": _language,
-    "indication": _word,
+    "indication": _indication,
     "report_status": _word,
     "age": _age,
 }

@@ -50,3 +50,19 @@ def test_a_screened_nodule_becomes_a_cancer_and_a_second_one_follows(site, pipel
         ("3", "4A"),
     ]
     assert site.snapshot() == site.snapshot_of_a_clean_load()
+
+
+@pytest.mark.parametrize(
+    ("language", "addendum"),
+    [
+        ("en", "The nodule in the right upper lobe measures 8 mm."),
+        ("es", "El nódulo del lóbulo superior derecho mide 8 mm."),
+        ("zh", "右肺上叶结节直径约8mm。"),
+    ],
+)
+def test_an_addendum_in_a_row_of_its_own_overrides_its_report(site, pipeline, language, addendum):
+    site.extractor = pipeline
+    site.add("body", TEXTS[language][0], accession="A", report_status="final")
+    site.add("later", addendum, accession="A", report_status="addendum")
+    site.run()
+    assert site.rows("SELECT report_id, long_mm FROM registry.lesions") == [("body", 8)]

@@ -61,3 +61,8 @@ def test_ids_are_text(given, expected):
 def test_column_names_in_any_case_and_text_exactly_as_it_came():
     row = {"Report ID": 1, "TEXT": " a\r\nb ", "PatientId": "p", "Language": "zh-CN", "AGE": "067Y", "fault": "x"}
     assert to_report(row, "here") == Report("1", " a\r\nb ", patient_id="p", language="zh", age=67)
+
+
+@pytest.mark.parametrize(("given", "expected"), [(" Screening", "screening"), ("Cough for a month. " * 20, None)])
+def test_a_free_text_indication_is_left_to_be_inferred(given, expected):
+    assert read(indication=given) == Report("r1", "Text.", indication=expected)

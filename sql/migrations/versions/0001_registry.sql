@@ -135,6 +135,7 @@ CREATE TABLE registry.lymph_nodes (
     side       registry.side,
     short_mm   registry.size,
     stations   text[] NOT NULL,
+    multiple   boolean NOT NULL,
     assertion  registry.assertion NOT NULL,
     affirmed   boolean GENERATED ALWAYS AS (assertion IN ('present', 'probable')) STORED,
     metastatic registry.assertion,
