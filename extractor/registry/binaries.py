@@ -55,18 +55,18 @@ def server_programs() -> Path:
     chosen = os.environ.get("CTREG_POSTGRES")
     if chosen == "conda-forge":
         return _from_conda_forge()
-    if chosen and not _version(Path(chosen)):
+    if chosen and not major_version(Path(chosen)):
         raise ConfigError(f"CTREG_POSTGRES must be conda-forge or the bin folder of PostgreSQL {_OLDEST_VERSION}+.")
     if chosen:
         return Path(chosen)
     folders = [folder for pattern in _USUAL_FOLDERS for folder in Path("/").glob(pattern)]
     if on_path := shutil.which("pg_ctl"):
         folders.append(Path(on_path).resolve().parent)
-    versions = {folder: version for folder in folders if (version := _version(folder))}
+    versions = {folder: version for folder in folders if (version := major_version(folder))}
     return max(versions, key=versions.__getitem__) if versions else _from_conda_forge()
 
 
-def _version(folder: Path) -> int | None:
+def major_version(folder: Path) -> int | None:
     """The major version, if the server there can be run and is new enough."""
     try:
         found = re.search(r"\) (\d+)", run_as_server_user([folder / "postgres", "--version"]).stdout)

@@ -11,7 +11,7 @@ import psycopg2
 from psycopg2 import sql
 
 from extractor.errors import DatabaseError
-from extractor.registry.binaries import run_as_server_user, server_programs, server_user
+from extractor.registry.binaries import major_version, run_as_server_user, server_programs, server_user
 
 _USER = "ctreg"
 _LONGEST_SOCKET_FOLDER = 85  # a socket's whole path must fit in about 100 bytes
@@ -22,7 +22,7 @@ class EmbeddedPostgres:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.programs = server_programs()
-        self._data = self.folder / "data"
+        self._data = self.folder / f"data-{major_version(self.programs)}"  # no version reads another's files
 
     def start(self, *, durable: bool = True) -> None:
         """Creates the cluster if need be. Does nothing if it is running."""
