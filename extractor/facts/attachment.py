@@ -12,6 +12,7 @@ MODIFIERS = frozenset({
     "multiple", "largest", "another", "degree", "change", "relative", "earlier",
 })  # fmt: skip
 _QUANTIFIERS = frozenset({"multiple", "another", "degree", "change", "earlier"})
+_FAR_ORGANS = ("liver", "adrenal", "brain", "kidney", "spleen", "pancreas", "thyroid", "other")
 _REACH = 4  # heads considered on each side
 _ACROSS_CLAUSES = 3.5
 
@@ -43,9 +44,11 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
     for place in statement.places:
         assert place.first
         at = bisect_left(indexes, place.first.index)
-        head = _head_of_place(statement, place, heads[max(0, at - _REACH) : at], heads[at : at + _REACH], lexicon)
+        head = None if _is_heading(statement, place, heads) else _head_of_place(statement, place, heads[max(0, at - _REACH) : at], heads[at : at + _REACH], lexicon)
         (head.places if head else loose_places).append(place)
     things = [head for head in heads if head.kind in NOUNS | VERDICTS]
+    for thing in things[1:]:
+        thing.aside = thing.kind in ("mass", "lymph") and _is_aside(statement, thing)
     indexes = [thing.index for thing in things]
     subjects = {place.first.index for place in statement.places if place.first and _is_subject(place, loose_places, heads)}
     loose_modifiers = []
@@ -59,6 +62,29 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
                 continue
             (head.modifiers if head else loose_modifiers).append(term)
     return loose_places, loose_modifiers
+
+
+def _is_aside(statement: Statement, head: Term) -> bool:
+    clause = statement.clause(head.clause)
+    lead = set().union(*(term.links for term in clause if term.index <= head.index))
+    after = [term for term in clause if term.index > head.index]
+    if "against" in lead and "verb" not in lead and any(term.kind in ("contact", "change") or "fused" in term.codes for term in after):
+        return True
+    placed = any(place.kind in ("lung", "station", "pleura") and (place.side or place.kind != "lung") for place in head.places)
+    followed = bool(after) and after[0].kind in ("mass", "opacity") or any(term.kind == "mass" for term in after[:3])
+    return head.kind == "mass" and not placed and not followed and ("part" in head.codes or "like" in head.links)
+
+
+def _is_heading(statement: Statement, place: Place, heads: list[Term]) -> bool:
+    """"Mediastinum:" only sets the scene for what follows."""
+    assert place.first
+    opening = statement.clause(0)
+    labelled = len(opening) < len(statement.terms) and "colon" in statement.terms[len(opening)].links
+    if not (labelled and place.first.clause == 0 and heads and heads[0].clause > 0):
+        return False
+    if place.name == "lungs":
+        place.side = None
+    return not place.level and not (place.kind == "station" and place.name not in CENTRAL)
 
 
 def _is_subject(place: Place, loose: list[Place], heads: list[Term]) -> bool:
@@ -83,7 +109,7 @@ def _head_of_place(statement: Statement, place: Place, before: list[Term], after
     for passed, head in enumerate(reversed(before)):
         cost = first.at - head.at + costs.get(head.kind, math.inf) + passed * 0.8
         if head.clause != first.clause:
-            elaborates = introduced or not lexicon.head_last or any(term.kind in ("size", "largest") for term in clause)
+            elaborates = introduced or "colon" in clause[0].links or not lexicon.head_last or any(term.kind in ("size", "largest") for term in clause)
             listing = head.kind in ("mass", "lymph", "metastasis", "effusion") or (head.kind in RELATIONS and place.kind != "lung" and not lexicon.head_last)
             if not (elaborates and listing and head.assertion != "absent" or (listing and not lexicon.head_last and headless)) or (place.kind == "vessel" and head.kind not in RELATIONS):
                 continue
@@ -122,7 +148,9 @@ def _head_of_place(statement: Statement, place: Place, before: list[Term], after
 
 def is_minor(head: Term) -> bool:
     """A head that only describes the lesion before it, so that what follows goes past it."""
-    if head.assertion == "absent" or head.kind == "paop":
+    if head.assertion == "absent" or head.kind == "paop" or head.aside:
+        return True
+    if head.kind == "finding" and any(term.kind == "relative" and "adjacent" in term.codes for term in head.modifiers):
         return True
     if head.kind in ("mass", "opacity") and any(term.kind == "relative" and term.index < head.index and {"inside", "adjacent", "distal"} & set(term.codes) for term in head.modifiers):
         return not any(place.kind != "side" for place in head.places)
@@ -131,10 +159,14 @@ def is_minor(head: Term) -> bool:
     return not any(place.kind in ("lung", "organ", "station") or head.kind == "effusion" for place in head.places)
 
 
+def _is_elsewhere(head: Term) -> bool:
+    return any(place.kind == "organ" and place.name in _FAR_ORGANS for place in head.places)
+
+
 def _head_of_modifier(statement: Statement, term: Term, before: list[Term], after: list[Term], lexicon: Lexicon) -> Term | None:
     left = before[-1] if before else None
     if left and is_minor(left) and (left.clause != term.clause or (left.kind in VERDICTS and term.kind != "multiple")):
-        left = next((head for head in reversed(before) if not is_minor(head)), left if left.holds and left.clause == term.clause else None)
+        left = next((head for head in reversed(before) if not is_minor(head) or _is_elsewhere(head)), left if left.holds and left.clause == term.clause else None)
     elif left and left.kind in VERDICTS and len(before) > 1 and before[-2].kind in ("mass", "lymph") and left.at - before[-2].at < 1:
         left = before[-2]  # an adjective after its noun
     right = after[0] if after else None

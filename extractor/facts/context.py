@@ -38,6 +38,8 @@ def cancer_context(mentions: list[Mention]) -> set[str]:
             context.add("known_cancer")
         if "recurrence" in head.codes and head.holds:
             context.add("treated")
+    if any("recurrence" in each.head.codes and each.head.assertion == "absent" for each in mentions):
+        context.add("no_tumour_left")
     return context
 
 
@@ -80,7 +82,7 @@ def _read_categories(facts: ReportFacts, statements: list[Statement]) -> None:
             section = statement.sentence.section
             earlier = section in ("history", "comparison") or term.time == "past" or _is_earlier(statement, term)
             rest = _VERSION.sub(" ", statement.text[term.start - statement.sentence.start :][:60].partition("rads")[2] if "lung_rads" in term.codes else term.text)
-            if "lung_rads" in term.codes or ("bare" in term.codes and any("lung_rads" in each.codes or "rads" in each.text for other in statements for each in other.terms)):
+            if "lung_rads" in term.codes or ("bare" in term.codes and term.index == len(statement.terms) - 1 and any("lung_rads" in each.codes or "rads" in each.text for other in statements for each in other.terms)):
                 if category := _CATEGORY.search(rest):
                     value = "".join(filter(None, category.groups())).upper()
                     if earlier:
@@ -120,7 +122,7 @@ def _months(statements: list[Statement], lexicon: Lexicon) -> float | None:
     for statement in statements:
         advice = next((term.start - statement.sentence.start for term in statement.terms if term.kind == "advice"), None)
         compares = statement.sentence.section == "comparison" or any(term.kind in ("earlier", "change") for term in statement.terms)
-        if compares or (advice is None and statement is statements[0]):
+        if compares or statement is statements[0]:
             for found in pattern.finditer(statement.text):
                 months = float(lexicon.numbers.get(found[1], found[1])) * (1 if found[2] else 12)
                 if months <= _TYPICAL_MONTHS and (advice is None or found.start() < advice + 20 and statement is statements[0] or found.end() < advice - 15):

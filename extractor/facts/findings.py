@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from extractor.facts.lesion_drafts import Draft
 from extractor.facts.lesions import merged_spans
-from extractor.facts.mentions import Mention
+from extractor.facts.mentions import Mention, last_list
 from extractor.facts.places import Place
 from extractor.facts.rows import Assertion, Finding, Span
 from extractor.facts.scope import SURENESS
@@ -58,6 +58,10 @@ def objects(relation: Mention) -> list[Place]:
     if own:
         return own
     statement, head = relation.statement, relation.head
+    tubes = [place for place in statement.places if place.start < head.start and place.kind in ("airway", "vessel")]
+    following = statement.terms[head.index + 1 : head.index + 2]
+    if head.kind == "obstruction" and tubes and not any(term.kind in RELATIONS and term.places for term in following):
+        return last_list(tubes)
     partners = [term for term in statement.terms if term is not head and term.places and (term.kind in RELATIONS or term.kind == "finding")]
     partners = [term for term in partners if term.index < head.index or term.at - head.at < 2.5]
     if partners:
@@ -81,7 +85,7 @@ def _tell(mention: Mention, mentions: list[Mention], lexicon: Lexicon) -> Iterat
         obstructive = _is_obstructive(mention, lexicon)
         if "atelectasis" in head.codes and not any(place.kind == "organ" and not mention.inherited for place in mention.places):
             names.append(("atelectasis", in_lung))
-        if "pneumonia" in head.codes:
+        if "pneumonia" in head.codes and (obstructive or mention.subject and mention.subject.what in ("lesion", "malignancy")):
             names.append(("obstructive_pneumonia", in_lung))
             obstructive = obstructive is not False
     elif mention.what == "benign" and "infection" in head.codes and _shares_obstruction(mention, lexicon):
@@ -98,7 +102,8 @@ def _tell(mention: Mention, mentions: list[Mention], lexicon: Lexicon) -> Iterat
         if "pleural" in head.codes or any(place.kind == "pleura" or place.name == "fissural" for place in objects(mention)):
             names = [("pleural_retraction", nearby)]
     elif mention.what in ("pleural", "lesion") and head.kind == "mass" and (pleura := pleural_places(mention)):
-        names = [("pleural_nodule", pleura)] if mention.nouns & {"nodule", "mass", "tiny"} else []
+        nodular = mention.nouns & {"nodule", "mass", "tiny"} and not (head.aside and mention.inherited)
+        names = [("pleural_nodule", pleura)] if nodular else []
     for name, places in names:
         yield from (_Told(name, side, head.assertion, mention.evidence[:1], obstructive) for side in _sides(places))
 
@@ -113,13 +118,9 @@ def pleural_places(mention: Mention) -> list[Place]:
 
 def _effusions(mention: Mention) -> list[tuple[str, list[Place]]]:
     codes, places = mention.head.codes, mention.places
-    if mention.inherited and not codes:
-        places = [place for place in places if place.kind == "pleura" or place.name == "pericardium"]
     pleural = [place for place in places if place.kind == "pleura" or place.name == "fissural"]
     sided = [place for place in places if place.kind in ("side", "lung")]
     elsewhere = [place for place in places if place.kind in ("organ", "station", "vessel")]
-    if mention.inherited and "effusion" in codes:
-        elsewhere = [place for place in elsewhere if place.name == "pericardium" or place.first in mention.statement.terms]
     names = []
     if pleural or "pleural" in codes or ("effusion" in codes and not elsewhere and "other" not in codes and "pericardial" not in codes):
         names.append(("pleural_effusion", pleural + sided))

@@ -1,6 +1,6 @@
 """One telling of a lung lesion, with everything that this telling says of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from extractor.facts.measurements import Member, members
@@ -58,7 +58,11 @@ def draft_lesions(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
         if not _is_lesion(mention):
             continue
         places = [place for place in mention.places if place.kind in ("lung", "side") or place.name in ("hilum", "fissural")]
-        places = places or [place for place in mention.places if place.kind == "airway"]
+        places = places or [place for place in mention.places if place.kind in ("airway", "pleura")]
+        if any(place.name == "main_bronchus" for place in places):
+            places = [replace(place, level=None) for place in places]
+        if mention.what == "lesion" and not any(place.side for place in places) and not mention.plural:
+            places = _side_of_neighbours(mention) + places
         verdicts = mention.verdicts + ([mention] if mention.what in ("malignancy", "metastasis") else [])
         for member in members(mention, places, lexicon):
             values, traits = _describe(mention, member, lexicon)
@@ -71,13 +75,21 @@ def draft_lesions(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
     return drafts
 
 
+def _side_of_neighbours(mention: Mention) -> list[Place]:
+    """A tumour is on the side of the bronchus that it blocks and of the lobe that collapses."""
+    affected = [place for term in mention.statement.terms if term.kind in ("obstruction", "invasion", "paop") for place in term.places]
+    sides = {place.side for place in affected if place.kind in ("airway", "lung") and place.side}
+    return [Place("side", side=side) for side in sides] if len(sides) == 1 else []
+
+
 def _is_lesion(mention: Mention) -> bool:
     head = mention.head
     if mention.what == "malignancy":
         lung = any(place.kind in ("lung", "side") or place.name == "hilum" for place in mention.places) or "lung" in head.codes
         foreign = any(place.kind == "organ" for place in mention.places) or "other" in head.codes
         own = not any(each.what == "lesion" for each in mention.subjects)
-        return head.time in ("now", "past") and head.assertion != "absent" and own and not foreign and not names_origin(mention) and (lung or not mention.subjects and not mention.places)
+        lung = lung or head.time == "now" and not mention.subjects and not mention.places
+        return head.time in ("now", "past") and head.assertion != "absent" and own and not foreign and not names_origin(mention) and lung
     if not head.holds:
         return False
     if mention.what == "metastasis":
@@ -90,7 +102,11 @@ def _is_lesion(mention: Mention) -> bool:
         return focal and mention.has("size") and not head.codes and not mention.verdict("benign")
     if mention.what == "benign":
         return "perifissural_node" in head.codes and not mention.subjects and mention.has("size")
-    if mention.what != "lesion":
+    if mention.what != "lesion" or head.aside:
+        return False
+    if "air_space" in mention.nouns and "nodule" not in mention.nouns:
+        return mention.verdict("malignancy") in ("present", "probable")
+    if not mention.has("size") and (head.assertion == "possible" and not mention.verdicts or _is_only_remembered(mention)):
         return False
     if mention.nouns <= {"vague", "back_reference", "plural"} and head.text and not mention.has("size"):
         return bool(mention.verdict("malignancy", "metastasis")) or mention.has("density", "solid") or (
@@ -101,11 +117,17 @@ def _is_lesion(mention: Mention) -> bool:
     return not (inner and mention.subject and mention.subject.what == "lesion")
 
 
+def _is_only_remembered(mention: Mention) -> bool:
+    """All that is said of it is its size on an earlier exam, or a guideline's threshold."""
+    remembered = mention.has("prior_size") and mention.has("earlier") and not mention.has("change") and mention.statement.terms[0].kind != "mass"
+    return (remembered and not mention.has("measure")) or (mention.has("measure") and not any(place.side for place in mention.places) and "under" in mention.statement.links_between(mention.head, mention.statement.terms[-1]))
+
+
 def _describe(mention: Mention, member: Member, lexicon: Lexicon) -> tuple[dict[str, Any], set[str]]:
     shared_until = mention.head.end
     modifiers = [
         term for term in mention.modifiers
-        if term.time == "now" and (term.start < shared_until or member.start <= term.start < (member.end or term.end))
+        if term.time in ("now", "past") and (term.start < shared_until or member.start <= term.start < (member.end or term.end))
     ]  # fmt: skip
     affirmed = [term for term in modifiers if term.assertion != "absent"]
     codes = {(term.kind, code) for term in affirmed for code in term.codes}

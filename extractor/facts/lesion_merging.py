@@ -21,8 +21,8 @@ def merge_lesions(drafts: list[Draft], conflicts: set[str]) -> list[Draft]:
 def _vagueness(draft: Draft) -> tuple[int, bool, bool, bool]:
     what = draft.mention.what
     rank = 0 if draft.long_mm else 2 if what == "malignancy" else 3 if what == "metastasis" else 1
-    rank = 4 if draft.section == "addendum" or draft.mention.head.time == "past" else rank
-    return rank, draft.section == "impression", not draft.side, not draft.long_mm and draft.multiple
+    rank = 4 if draft.section == "addendum" else rank
+    return 2 * rank + (draft.mention.head.time == "past"), draft.section == "impression", not draft.side, not draft.long_mm and draft.multiple
 
 
 def _stands_alone(draft: Draft, lesions: list[Draft]) -> bool:
@@ -49,6 +49,11 @@ def _is_called_cancer(lesion: Draft) -> bool:
 def _is_mass(lesion: Draft) -> bool:
     nouns = set().union(*(each.mention.nouns for each in lesion.tellings))
     return (lesion.long_mm or 0) > _MASS_MM or (bool(nouns & {"mass", "tumour"}) and "nodule" not in nouns)
+
+
+def _is_speck(lesion: Draft) -> bool:
+    small = (lesion.long_mm or 10) < 10 and lesion.values.get("density") not in ("ground_glass", "part_solid")
+    return "tiny" in lesion.traits or (small and lesion.mention.plural)
 
 
 def _overlap(first: Place, second: Place) -> bool:
@@ -187,6 +192,8 @@ def _cancer_matches(draft: Draft, near: list[Draft], lesions: list[Draft], confl
 
     past = draft.mention.head.time == "past"
     near = [lesion for lesion in near if not (past and (lesion.multiple or not fitness(lesion)[0] or (lesion.long_mm or 10) < 8))]
+    if not draft.lobe:  # a speck on the same side is not the cancer that the report names
+        near = [lesion for lesion in near if lesion.verdicts or not _is_speck(lesion)]
     if len({(place.side, place.level) for place in draft.places if place.side}) > 1 and "several" in draft.mention.head.codes:
         return [max(own, key=fitness) for place in draft.places if (own := [each for each in near if _may_share_place([place], each.places)])]
     if "several" in draft.mention.head.codes and len(near) > 1:

@@ -30,7 +30,7 @@ def lesion_row(lesion: Draft, other_cancer: bool) -> Lesion:
         name, head = call[0], call[1].head
         # "Lung cancer with metastases" reaches back to the tumour too, and does not make it a metastasis.
         own_cancer = name == "primary" and called_cancer and not lesion.multiple and head.time == "now"
-        return head.assertion != "possible" and own_cancer, head.time == "now" and head.assertion != "possible", SURENESS[head.assertion], _PRECEDENCE.index(name)
+        return head.assertion != "possible" and own_cancer, head.time == "now" and head.assertion != "possible", 3 if name == "metastasis" and head.assertion == "probable" else SURENESS[head.assertion], _PRECEDENCE.index(name)
 
     suspicion, verdict = max(calls, key=weight) if calls else (None, None)
     fields: dict[str, Any] = {"side": lesion.side, "lobe": lesion.lobe, "suspicion": suspicion, **lesion.values}

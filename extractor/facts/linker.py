@@ -26,17 +26,26 @@ def link(folded: str, statements: list[Statement], lexicon: Lexicon) -> ReportFa
     pass_verdicts(mentions, lexicon)
     _resolve_relative_sides(statements, discourse, lexicon)
     facts = ReportFacts(context=cancer_context(mentions))
-    lesions = merge_lesions(draft_lesions(mentions, lexicon), facts.doubts)
+    read_context(facts, folded, statements, mentions, lexicon)
+    drafts = draft_lesions(mentions, lexicon)
+    if "resected" in facts.context:  # the cancer in the history is none of today's nodules
+        drafts = [draft for draft in drafts if draft.mention.head.time != "past" and not _is_resected_cancer(draft)]
+    lesions = merge_lesions(drafts, facts.doubts)
     facts.lesions = [lesion_row(lesion, "other_cancer" in facts.context) for lesion in lesions]
     facts.deposits = lung_deposits(lesions, facts.lesions, mentions)
     facts.nodes = node_rows(mentions, lexicon, facts.doubts)
     facts.findings = finding_rows(mentions, lesions, lexicon)
     facts.invasions = invasion_rows(mentions, {each.mention for lesion in lesions for each in lesion.tellings})
     facts.metastases = metastasis_rows(mentions, facts.deposits)
-    read_context(facts, folded, statements, mentions, lexicon)
     if discourse.loose_sizes:
         facts.doubts.add("unlinked_size")
     return facts
+
+
+def _is_resected_cancer(draft: Draft) -> bool:
+    mention = draft.mention
+    operated = any(term.kind == "gone" and "resected" in term.codes for term in mention.statement.terms)
+    return mention.what == "malignancy" and operated and "recurrence" not in mention.head.codes and mention.head.assertion == "present"
 
 
 def _resolve_relative_sides(statements: list[Statement], discourse: Discourse, lexicon: Lexicon) -> None:

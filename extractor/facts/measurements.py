@@ -1,7 +1,7 @@
 """A mention's sizes, each with its role, and the members of a group that they and its places make."""
 
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from extractor.facts.mentions import Mention
 from extractor.facts.places import Place
@@ -34,30 +34,47 @@ class Member:
 def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
     modifiers = sorted(mention.modifiers, key=lambda term: term.start)
     sizes = [term for term in modifiers if term.kind in ("size", "prior_size") and term.time != "advice"]
+    if not any(term.kind == "size" for term in sizes):
+        sizes = sorted(sizes + _named_diameters(modifiers), key=lambda term: term.start)
+    compares = any(term.kind in ("earlier", "change", "gone", "treatment") for term in [*mention.statement.terms, *modifiers])
     found: list[Measurement] = []
     for index, term in enumerate(sizes):
         units = (read_size(other.text, lexicon).unit for other in sizes[index:] + sizes[:index][::-1])
-        millimetres = read_size(term.text, lexicon).millimetres(next(filter(None, units), None))
+        millimetres = read_size(term.text, lexicon).millimetres(next(filter(None, units), mention.statement.unit))
         at = modifiers.index(term)
         axis = _axis(term, modifiers[max(0, at - 2) : at], modifiers[at + 1 : at + 3], lexicon)
         if not millimetres or axis == "other":
             continue
-        prior = term.kind == "prior_size" or (len(sizes) > 1 and _follows_earlier(term, modifiers[max(0, at - 2) : at]))
+        prior = (term.kind == "prior_size" and compares and "now" not in term.links) or (len(sizes) > 1 and _follows_earlier(term, modifiers[max(0, at - 2) : at]))
         solid = _is_solid_part(term, modifiers[:at], modifiers[at + 1 : at + 2], found)
         last = found[-1] if found else None
+        prior |= solid and bool(last and last.prior and not last.solid and "now" not in term.links and not any(not each.prior for each in found))
         if last and (last.prior, last.solid) == (prior, solid) and len(last.millimetres) == len(millimetres) == 1 and (
             {last.axis, axis} in ({"long", "short"}, {None, "short"}) and not last.term.links & {"each"}
             and not any(last.term.start < place.start < term.start for place in mention.places)
         ):  # fmt: skip
             last.millimetres, last.axis = sorted(last.millimetres + millimetres, reverse=True), None
+        elif last and (last.prior, last.solid) == (prior, solid) and axis and len(last.millimetres + millimetres) <= 3 and not (
+            mention.plural or any(last.term.start < place.start < term.start for place in mention.places) or last.term.sentence != term.sentence
+        ):  # fmt: skip
+            last.millimetres = sorted(last.millimetres + millimetres, reverse=True)  # a third axis, given apart
         else:
             found.append(Measurement(term, millimetres, axis, prior, solid))
     return found
 
 
+def _named_diameters(modifiers: list[Term]) -> list[Term]:
+    """A measure that is called a diameter is a size, whatever the tagger took it for."""
+    return [
+        term for before, term in pairwise(modifiers)
+        if term.kind == "measure" and before.kind == "measure_type" and before.codes[-1:] == ("diameter",) and "other" not in before.codes
+        and before.shares_clause(term) and term.index == before.index + 1 and "3" not in term.text[-1:]
+    ]  # fmt: skip
+
+
 def _axis(size: Term, before: list[Term], after: list[Term], lexicon: Lexicon) -> str | None:
     trailing = after[:1] if after and not lexicon.head_last and after[0].index == size.index + 1 and after[0].clause == size.clause and not after[0].links - {"in", "the", "open"} else []
-    leading = [term for term in before[::-1] if term.clause == size.clause and 0 < size.index - term.index <= 2]
+    leading = [term for term in before[::-1] if term.shares_clause(size) and 0 < size.index - term.index <= 2]
     if leading and leading[0].kind in ("size", "prior_size"):
         leading = []
     return next((term.codes[0] for term in trailing + leading if term.kind == "measure_type" and term.codes), None)
@@ -79,13 +96,13 @@ def _is_solid_part(size: Term, before: list[Term], after: list[Term], found: lis
     part = next((term for term in reversed(before) if term.kind == "solid_part"), None)
     if part is None or part.assertion == "absent":
         return False
+    whole_known = any(not each.prior and not each.solid for each in found)
     since = [each for each in found if each.term.start > part.start]
     if any(each.solid and each.term.index == part.index - 1 for each in found) and not since:
         return size.kind == "prior_size"
     if since:  # its other axis, or its size on the other exam
-        return all(each.solid for each in since) and (len(since) == 1 and (since[0].prior != (size.kind == "prior_size") or since[0].axis == "long"))
-    whole_known = any(not each.prior and not each.solid for each in found)
-    return size.start - part.end < 60 and (size.clause == part.clause or whole_known)
+        return all(each.solid for each in since) and (len(since) == 1 and ("now" not in size.links or size.shares_clause(part) or whole_known) and (since[0].prior != (size.kind == "prior_size") or since[0].axis == "long"))
+    return size.start - part.end < 60 and (size.shares_clause(part) or whole_known)
 
 
 def members(mention: Mention, places: list[Place], lexicon: Lexicon) -> list[Member]:

@@ -1,5 +1,6 @@
 """What each head of a report speaks of, with back-references ("the mass", "it", "the largest") resolved."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from extractor.facts.attachment import attach, is_minor
@@ -61,10 +62,14 @@ class Discourse:
         self._setting: list[Place] = []  # what the sentence before was about
         self._heading: list[Place] = []
         self._section = ""
+        self._quoting = False
+        self._unit: str | None = None
 
     def read(self, statement: Statement) -> None:
         mark_scopes(statement, self.lexicon)
-        statement.places = [place for place in read_places(statement, self.lexicon) if not _is_refused(statement, place)]
+        places = read_places(statement, self.lexicon)
+        statement.places = [place for place in places if not (_is_refused(statement, place) or _is_measured_from(statement, place))]
+        self._skip_guideline_text(statement)
         loose_places, loose_modifiers = attach(statement, self.lexicon)
         self._enter(statement)
         self._take_loose(statement, loose_places, loose_modifiers)
@@ -74,11 +79,25 @@ class Discourse:
         setting = [place for head in heads if head.kind not in RELATIONS and head.holds for place in head.places]
         self._setting = sorted(setting + loose_places, key=lambda place: place.start)[-1:]
 
+    def _skip_guideline_text(self, statement: Statement) -> None:
+        """A quoted guideline runs from the line that announces it to the next sentence that places something."""
+        if any(place.side for place in statement.places):
+            self._quoting = False
+        elif self._quoting:
+            for term in statement.terms:
+                term.time = "advice"
+        elif statement.text.endswith(":"):
+            self._quoting = any(term.kind == "advice" for term in statement.terms)
+
     def _enter(self, statement: Statement) -> None:
         sentence = statement.sentence
         if sentence.section != self._section:
             self._section, self._setting, self._heading = sentence.section, [], []
             self._topic = self._topic if sentence.section == "addendum" else None
+            self._quoting = False
+        if column := re.search(r"\(([cm]m)\)", statement.text):  # a table's heading gives its rows their unit
+            self._unit = column[1]
+        statement.unit = self._unit
         label, colon, _ = statement.text[:45].partition(":")
         if colon and sentence.opens_line:
             self._heading = [place for place in statement.places if place.start < sentence.start + len(label)]
@@ -91,10 +110,12 @@ class Discourse:
         sizes = [term for term in modifiers if term.kind == "size"]
         largest = any(term.kind == "largest" for term in modifiers)
         own = [place for place in places if place.kind in ("lung", "station")]
+        if topic and topic.head.kind not in ("mass", "lymph") and statement.sentence.continues:
+            topic = self._unmeasured_lesion() or topic
         if not (modifiers or own) or not statement.terms[0].holds:
             return
         if sizes and own and not (largest and topic):
-            head = Term("mass", sizes[0].start, sizes[0].end, "", 1.0, index=sizes[0].index, clause=sizes[0].clause)
+            head = Term("mass", sizes[0].start, sizes[0].end, "", 1.0, sentence=sizes[0].sentence, index=sizes[0].index, clause=sizes[0].clause)
             mention = Mention(head, statement, own, modifiers, [statement.evidence(*modifiers)])
             mention.what = "node" if topic and topic.what == "node" and own[0].kind == "station" else self._classify(mention)
             if topic and topic.what == "lesion" and topic.plural and not topic.has("size") and not mention.has("density"):
@@ -108,6 +129,11 @@ class Discourse:
             topic.places += own
         else:
             self.loose_sizes += sizes
+
+    def _unmeasured_lesion(self) -> Mention | None:
+        """A size can come several statements after its lesion, past what the lesion does to its neighbours."""
+        last = next((each for each in self.mentions[-10:][::-1] if each.head.kind in ("mass", "lymph") and not is_minor(each.head)), None)
+        return last if last and last.what == "lesion" and not last.has("size") else None
 
     def _take_head(self, statement: Statement, head: Term, following: Term | None) -> None:
         anchors = [head, *head.modifiers, *(place.first for place in head.places if place.first)]
@@ -144,8 +170,8 @@ class Discourse:
     def _continue(self, antecedent: Mention, mention: Mention) -> None:
         antecedent.modifiers += mention.modifiers
         antecedent.evidence += mention.evidence
-        if mention.statement is antecedent.statement and mention.head.clause == antecedent.head.clause:
-            antecedent.nouns |= mention.nouns
+        if mention.head.shares_clause(antecedent.head):
+            antecedent.nouns = (antecedent.nouns | mention.nouns) - {"part"}
             if mention.places and antecedent.inherited:
                 antecedent.places, antecedent.inherited = [], False
             antecedent.places += mention.places
@@ -175,7 +201,8 @@ class Discourse:
         if mention.places or head.kind == "lymph" and ("the" not in mention.lead or candidates[0] is not self._topic):
             return None
         lead = mention.lead
-        if "a" in lead or mention.has("multiple") or mention.has("change", "new") or (mention.has("relative") and "the" not in lead):
+        beside = any(term.kind == "relative" and term.index < head.index for term in mention.modifiers) and "the" not in lead
+        if "a" in lead or mention.has("multiple") or mention.has("change", "new") or beside or (self.lexicon.head_last and "verb" in lead):
             return None
         following = statement.terms[head.index + 1 : head.index + 2]
         acts = any(term.kind in RELATIONS and not term.links for term in following) and not head.modifiers
@@ -203,11 +230,19 @@ class Discourse:
         objects = {id(place) for term in statement.terms if term.kind in ("contact", "invasion") for place in term.places}
         earlier = [place for place in statement.places if place.start < head.start and id(place) not in objects and place.kind != "side"]
         if earlier:
-            places = _last_list(earlier)
+            places = last_list(earlier)
             same_clause = earlier[-1].last is not None and earlier[-1].last.clause == head.clause
             mention.inherited = not same_clause or not self.lexicon.head_last
         else:
             places, mention.inherited = self._setting, True
+            later = [place for place in statement.places if place.kind == "lung" and place.side and place.start > head.start]
+            if head.kind == "lymph":
+                places = [place for place in self._heading if place.kind == "station"] if not sides else []
+            elif head.kind == "mass" and later and following and following.kind == "mass" and "with" in statement.links_between(head, following):
+                places = later[:1]
+        if head.kind == "effusion":
+            mention.places += [replace(place, side=None if sides else place.side) for place in places if not mention.inherited or earlier and not sides and place.kind == "pleura" or place in self._heading or "effusion" not in head.codes and earlier]
+            return
         if head.kind == "mass" and (mention.has("density", "ground_glass", "part_solid", "subsolid") or mention.has("relative", "perifissural", "juxtapleural")):
             places = [place for place in places if place.kind == "lung"]
         if head.kind == "mass" and mention.has("another") and not earlier:
@@ -228,7 +263,8 @@ class Discourse:
         kinds = {place.kind for place in own}
         names = {place.name for place in own if place.kind == "station"}
         in_lung = "lesion" if kind == "mass" else "opacity"
-        if "lung" in kinds or any(place.name == "fissural" for place in own):
+        beside_pleura = "pleura" in kinds and mention.has("relative", "juxtapleural", "perifissural")
+        if "lung" in kinds or beside_pleura or any(place.name == "fissural" for place in own):
             return in_lung
         if names - set(CENTRAL):
             return "node" if kind == "mass" and not mention.inherited and "hilum" not in names or ("nodule" in mention.nouns and kind == "mass") else "organ" if "hilum" not in names else in_lung
@@ -253,7 +289,7 @@ def _names_it_again(previous: Mention, mention: Mention) -> bool:
     return links <= {"and", "or"} and all(term.kind == "degree" for term in between) and not (previous.has("size") and mention.has("size"))
 
 
-def _last_list(places: list[Place]) -> list[Place]:
+def last_list(places: list[Place]) -> list[Place]:
     start = len(places) - 1
     while start:
         previous, place = places[start - 1], places[start]
@@ -280,3 +316,12 @@ def _is_refused(statement: Statement, place: Place) -> bool:
         return False
     negation = terms[place.first.index - 1]
     return "after" not in negation.codes and not any(term.kind in HEADS for term in statement.clause(negation.clause) if term.index > negation.index) and bool(negation.links & {"comma", "and"} or statement.sentence.section == "addendum")
+
+
+def _is_measured_from(statement: Statement, place: Place) -> bool:
+    """"15 mm from the carina"."""
+    assert place.first
+    before = statement.terms[place.first.index - 1] if place.first.index else None
+    if before is None or before.clause != place.first.clause or place.kind in ("lung", "side"):
+        return False
+    return (before.kind == "measure" and not place.first.links & {"and", "with"} and place.first.gap < 16) or (before.kind == "measure_type" and "distance" in before.codes) or "along" in place.first.links

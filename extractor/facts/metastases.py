@@ -12,6 +12,8 @@ from extractor.facts.scope import SURENESS
 from extractor.resources import schema
 
 _SITES = schema("anatomy")["sites"]
+_VAGUE = ("unknown", "soft_tissue", "chest_wall")
+_NEVER_SITES = schema("anatomy")["landmarks"]["organs"]
 
 
 class _Told(NamedTuple):
@@ -47,28 +49,34 @@ def _row(site: str, organ: str | None, told: list[_Told], mentions: list[Mention
 def _site(place: Place) -> tuple[str, str | None] | None:
     if place.kind == "pleura":
         return "pleura", None
-    if place.kind != "organ":
+    if place.kind != "organ" or place.name in _NEVER_SITES:
         return None
     site = _SITES.get(place.name, "other")
-    return site, place.name if site == "other" and place.name != "other" else None
+    return site, place.name if site == "other" and place.name not in ("other", "unknown") else None
 
 
 def _tell(mention: Mention) -> Iterator[_Told]:
-    head = mention.head
+    head, places = mention.head, mention.places
     if mention.what == "metastasis":
         assertion: Assertion | None = head.assertion
+    elif mention.what == "lesion":  # one noun for the lungs and other organs
+        assertion = mention.verdict("metastasis")
+        places = [place for place in places if place.first and "and" in place.first.links and place.name != "fissural"]
     elif mention.what in ("effusion", "pleural") or any(place.kind == "pleura" or place.name == "pericardium" for place in mention.places):
-        assertion = mention.verdict("metastasis", "malignancy") if mention.what not in ("lesion", "node") else None
+        assertion = mention.verdict("metastasis", "malignancy") if mention.what != "node" else None
     else:
-        assertion = mention.verdict("metastasis") if mention.what in ("organ", "finding") else None
+        assertion = mention.verdict("metastasis") if mention.what in ("organ", "finding", "opacity") else None
     if not assertion:
         return
-    places = mention.places
     if mention.what == "effusion":
         places = [place for place in places if place.kind == "pleura" or place.name == "pericardium"] or ([Place("pleura")] if "pleural" in head.codes else [])
         others = [each for verdict in mention.verdicts for each in verdict.subjects if each is not mention]
         if any(each.what not in ("effusion", "pleural", "finding") for each in others):
             return
+    if any(_site(place) and place.name not in _VAGUE for place in places):
+        places = [place for place in places if place.name not in _VAGUE]
+    if not places and mention.has("density", "bone"):
+        places = [Place("organ", "bone")]
     for site, organ in dict.fromkeys(filter(None, map(_site, places))):
         own = [place for place in places if _site(place) == (site, organ)]
         yield _Told(site, organ, assertion, _number(mention, own), mention.evidence)
@@ -77,7 +85,7 @@ def _tell(mention: Mention) -> Iterator[_Told]:
 def _number(mention: Mention, places: list[Place]) -> str | None:
     calls = [mention] if mention.what == "metastasis" else mention.verdicts
     sides = {place.side for place in places}
-    counted = any(place.count > 1 for place in places) or len({id(place.first) for place in places}) > 1 and len({(place.name, place.side, place.first.text if place.first else "") for place in places}) > 1 and all(place.first and place.first.links & {"and", "comma"} for place in places[1:])
+    counted = sum(place.count for place in places) > 1
     if mention.has("degree", "single"):
         return "single"
     shared = len({_site(place) for place in mention.places}) > 1 or any(len(each.subjects) > 1 for each in calls)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from extractor.facts.lesions import merged_spans
-from extractor.facts.measurements import members
+from extractor.facts.measurements import measurements, members
 from extractor.facts.mentions import Mention
 from extractor.facts.places import Place
 from extractor.facts.rows import Assertion, Node
@@ -99,12 +99,17 @@ def _tell(mention: Mention, lexicon: Lexicon) -> list[_Told]:
         return []  # an intrapulmonary node
     metastatic = mention.verdict("metastasis", "malignancy")
     benign_call = mention.verdict("benign")
-    benign = (benign_call in ("present", "probable") or _is_calcified(mention) or mention.has("density", "fat")) and metastatic in (None, "possible")
+    named_disease = all("disease" in each.head.codes for each in mention.verdicts if each.head.kind == "benign")
+    benign = (benign_call in ("present", "probable") and not named_disease or _is_calcified(mention) or mention.has("density", "fat")) and metastatic in (None, "possible")
     small = mention.has("degree", "small", "tiny", "borderline")
     called = mention.has("enlargement") and not mention.has("degree", "borderline") or ("enlarged" in mention.nouns and not small)
     suspicious = any(term.kind == "probable" and term.assertion != "absent" and term.clause - head.clause in (0, 1) and _describes(mention, term.index) for term in mention.statement.terms)
     general: Assertion | None = ("possible" if head.assertion == "possible" else "present") if called else "probable" if suspicious and not benign else None
     general = surer(general, metastatic) if metastatic else general
+    current = [each.millimetres[:2][-1] for each in measurements(mention, lexicon) if not each.prior]
+    was_enlarged = any(term.kind == "earlier" and term.start < head.start for term in mention.modifiers)
+    if was_enlarged and current and current[-1] < _ENLARGED_MM and not metastatic:
+        return []
     sizes: dict[int, float] = {}
     unplaced = None
     for member in members(mention, stations, lexicon):

@@ -68,6 +68,10 @@ def _read_run(run: list[Term], lexicon: Lexicon) -> list[Place]:
             own[0] = joined
         places += own
     _lend(places, lexicon)
+    regions = {place.region for place in places if place.kind == "station" and place.name != "s6"}
+    for place in places:
+        if place.name == "s6" and regions == {"other"}:  # beside the aorta, among abdominal nodes
+            place.name, place.station = "other", None
     # "Mediastinum" before or after its own stations is only their heading.
     named = any(place.kind == "station" and place.name not in CENTRAL and place.region != "hilar" for place in places)
     return [
@@ -86,6 +90,8 @@ def _join(first: Place, second: Place) -> Place | None:
     kinds = first.kind, second.kind
     if kinds == ("side", "side") or (first.side and second.side and first.side != second.side):
         return None
+    if "stump" in (first.name, second.name):  # what is left of a lobe that is gone
+        return Place("lung", "stump", first.side or second.side, first=first.first, last=second.last) if "organ" not in kinds else None
     if kinds == ("lung", "lung"):
         if first.level and second.level and first.level != second.level and not (first.segment or second.segment):
             return None
@@ -97,7 +103,7 @@ def _join(first: Place, second: Place) -> Place | None:
         if main.name in CENTRAL or main.name == "fissural":
             if lung.level or main.name != "hilum":
                 main = lung if main.name != "fissural" else replace(lung, name="fissural")
-        elif main.kind == "organ" and (lung.level or main.name != "liver") and main.name not in ("thyroid", "other"):
+        elif main.kind == "organ" and (lung.level or main.name != "liver") and main.name not in ("thyroid", "other", "unknown"):
             return None
         elif lung.level and main.name in ("bronchus", "great_vessel"):
             main = replace(main, name="lobar" if main.kind == "airway" else "hilar_vessel")
@@ -111,7 +117,7 @@ def _join(first: Place, second: Place) -> Place | None:
             return None
     elif kinds == ("station", "station") and first.region == second.region:
         main = second if second.station else first
-    elif "organ" in kinds and "station" in kinds and "other" in (first.name, second.name):
+    elif "organ" in kinds and "station" in kinds and {"other", "unknown"} & {first.name, second.name}:
         main = first if first.kind == "station" else second
         main = replace(main, name="other", station=None)
     else:
@@ -172,9 +178,11 @@ def _read_term(kind: str, text: str, lexicon: Lexicon) -> tuple[Place, ...]:
         return tuple(Place("airway", name, side, lung.level) for name in sorted(names) or ["bronchus"])
     if kind == "vertebra":
         return (Place("organ", "vertebra", count=_count(text, lexicon)),)
-    name = next(iter(lexicon.codes(kind, text)), "" if kind == "pleura" else "other")
+    name = next(iter(lexicon.codes(kind, text)), {"pleura": "", "vessel": "other"}.get(kind, "unknown"))
     if kind == "organ" and name == "lung":
-        return (replace(lung, kind="lung"),)
+        return (replace(lung, kind="lung", level=None),)
+    if kind == "organ" and name == "stump":
+        return (Place("lung", name, side),)
     return (Place("station" if (kind, name) == ("organ", "mediastinum") else kind, name, side, count=_count(text, lexicon) if name in ("rib", "vertebra", "bone") else 0),)
 
 

@@ -1,5 +1,6 @@
 """How far each denial, hedge and cue of history or advice reaches. Sets every term's assertion and time."""
 
+import re
 from collections.abc import Iterator
 
 from extractor.facts.rows import Assertion
@@ -21,6 +22,14 @@ def mark_scopes(statement: Statement, lexicon: Lexicon) -> None:
     if time := _SECTION_TIMES.get(statement.sentence.section):
         for term in terms:
             term.time = time
+    for term, links in zip(terms, [*(each.links for each in terms[1:]), statement.closing], strict=True):
+        if "minus" in links:
+            for each in statement.clause(term.clause):
+                each.assertion = "absent"
+        if term.kind == "malignancy" and "no_diagnosis" in lexicon.codes("sentence", _phrase(statement, term, lexicon)):
+            term.time = "question"
+        elif term.kind == "negation" and _was_not_there(statement, term):
+            term.kind, term.codes = "change", ("new",)
     for cue in terms:
         if cue.kind in HEDGES:
             _hedge(statement, cue, lexicon)
@@ -40,6 +49,22 @@ def mark_scopes(statement: Statement, lexicon: Lexicon) -> None:
         elif cue.kind == "gone" and "partly" not in cue.codes and cue.assertion != "absent":
             _set_time(_gone(statement, cue, lexicon), "gone")
     _opening_history(statement, lexicon)
+
+
+def _phrase(statement: Statement, term: Term, lexicon: Lexicon) -> str:
+    """The term with the few words on each side, within its clause."""
+    reach = 28 if lexicon.spaces else 6
+    start, end = term.start - term.sentence, term.end - term.sentence
+    before, after = statement.text[max(0, start - reach) : start], statement.text[end : end + reach // 2 + 2]
+    return re.split("[,:;(]", before)[-1] + term.text + re.split("[,:;(]", after)[0]
+
+
+def _was_not_there(statement: Statement, cue: Term) -> bool:
+    """"Not seen on the earlier scan" says that a thing is new."""
+    near = [term for term in statement.terms[max(0, cue.index - 1) : cue.index + 2] if term.clause == cue.clause]
+    return any(term.kind == "earlier" for term in near) and not any(term.kind in _DENIABLE for term in _ahead(statement, cue)) and any(
+        term.kind == "mass" for term in statement.terms[: cue.index]
+    )
 
 
 def _set_time(terms: list[Term], time: str) -> None:
@@ -91,7 +116,7 @@ def _until_new_subject(statement: Statement, terms: list[Term], strict: bool, ba
                 links = statement.links_between(*((term, last_head) if backwards else (last_head, term)))
                 listed = links & {"and", "or"} and (term.kind == last_head.kind or {term.kind, last_head.kind} <= VERDICTS or not backwards)
                 carried = "with" in links and not backwards and last_head.kind in VERDICTS
-                if not (listed or carried or (not links and not backwards)) or "verb" in links:
+                if not (listed or carried or (not links and (not backwards or {term.kind, last_head.kind} <= VERDICTS))) or "verb" in links:
                     break
             last_head = term
         covered.append(term)
@@ -106,7 +131,10 @@ def _alternatives(statement: Statement, lexicon: Lexicon) -> None:
         links = statement.links_between(first, second)
         either = any("either" in term.codes and term.kind == "possible" for term in between)
         diagnoses = {first.kind, second.kind} <= VERDICTS | {"paop", "opacity"} and first.kind != second.kind
-        if (either or (diagnoses and "or" in links)) and "but" not in links:
+        if first.kind == second.kind == "malignancy":  # it is a cancer either way
+            if either:
+                first.assertion = second.assertion = "probable"
+        elif (either or (diagnoses and "or" in links)) and "but" not in links:
             for term in (first, second):
                 if term.kind in VERDICTS or term.kind == "paop":
                     term.assertion = "possible"
@@ -150,7 +178,7 @@ def _denied_ahead(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator
             return
         if term.clause != terms[term.index - 1].clause and not (lexicon.comma_lists and _list_goes_on(statement, term)):
             return
-        if term.kind not in _DENIABLE:
+        if term.kind not in _DENIABLE or (term.kind == "density" and last and last.kind == "enhancement" and "without" in cue.codes):
             continue
         if last and term.kind in HEADS:
             links = statement.links_between(last, term)
@@ -158,7 +186,7 @@ def _denied_ahead(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator
             # What is denied is a sign or a relation; the lesion that it belongs to, or the next one, stands.
             if not listed and links and last.kind not in NOUNS and term.kind in NOUNS:
                 return
-            if "with" in links and "without" in cue.codes:
+            if "without" in cue.codes and ("with" in links or (last.kind == "enhancement" and not listed)):
                 return
             if "and" in links and "or" not in links and _is_affirmed(statement, term, last):
                 return
@@ -239,9 +267,9 @@ def _history(statement: Statement, cue: Term, lexicon: Lexicon) -> None:
         covered = clause if _has_head(clause) else statement.clause(cue.clause + 1)
     if "question" in cue.codes:
         _set_time(covered, "question")
-    elif not any(term.kind == "size" for term in covered) or "known" not in cue.codes:
+    elif "known" not in cue.codes or not any(term.kind == "size" for term in statement.terms[cue.index :]):
         for term in covered:
-            if "verb" in term.links and term.index > cue.index + 1:
+            if term.index > cue.index and (term.kind in HEDGES or ("verb" in term.links and term.index > cue.index + 1)):
                 break
             if term.time == "now" and not ("known" in cue.codes and term.kind != "malignancy"):
                 term.time = "past"
@@ -252,7 +280,9 @@ def _gone(statement: Statement, cue: Term, lexicon: Lexicon) -> list[Term]:
     before, after = clause[: clause.index(cue)], clause[clause.index(cue) + 1 :]
     if "resected" in cue.codes:
         if lexicon.head_last:
-            return before
+            # The operation follows what it took away, at most with its staging in brackets between.
+            return before if _has_head(before) or not any("close" in term.links for term in clause) else statement.terms[: cue.index]
+        before = before if _has_head(clause) or not cue.clause else statement.clause(cue.clause - 1)
         gone = [term for term in before if term.kind in ("mass", "malignancy") and "with" not in statement.links_between(term, cue)]
         heads = [term for term in after if term.kind in HEADS]
         if heads and heads[0].kind in ("mass", "malignancy", "metastasis"):
@@ -260,9 +290,14 @@ def _gone(statement: Statement, cue: Term, lexicon: Lexicon) -> list[Term]:
             if not links & {"with", "verb", "and"} and not any(term.kind == "negation" for term in after[: after.index(heads[0])]):
                 gone += after
         return gone
+    if any(term.kind == "degree" and "some" in term.codes for term in before):
+        return []
     if not _has_head(before) and _has_head(after):
         return _until_new_subject(statement, after, strict=True)
-    while not _has_head(before) and before is not None and clause[0].clause:
+    earlier = statement.terms[: cue.index]
+    if not _has_head(before) and any(term.kind == "size" for term in earlier) and not any(term.kind == "earlier" for term in earlier):
+        return []
+    while not _has_head(before) and clause[0].clause:
         if any(term.kind == "place" for term in before):
             return []
         clause = statement.clause(clause[0].clause - 1)

@@ -40,6 +40,8 @@ def read_size(text: str, lexicon: Lexicon) -> Size:
         dimensions.insert(0, (Decimal(number.replace(",", ".")), unit))
     if "to" in joiners and "times" in joiners and len(dimensions) == 4:  # from one pair of axes to another
         return Size(tuple(dimensions[2:]), False)
+    if "times" in joiners and len(dimensions) == 4:  # two columns of a table
+        return Size(tuple(dimensions[:2]), False)
     return Size(tuple(dimensions), "times" not in joiners and "to" in joiners)
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from extractor.facts.rows import Assertion, Span
+from extractor.facts.tidying import tidy
 from extractor.tagging.entities import Entity
 from extractor.text.lexicon import Lexicon
 from extractor.text.sentences import Sentence
@@ -13,9 +14,6 @@ from extractor.text.sentences import Sentence
 if TYPE_CHECKING:
     from extractor.facts.places import Place
 
-_KINDS = {
-    "Location": "place", "VertebralBody": "vertebra", "Anatomical_Entity": "organ", "Type_of_measure": "measure_type",
-}  # fmt: skip
 ANATOMY = frozenset({"place", "organ", "pleura", "bronchus", "vessel", "vertebra"})
 NOUNS = frozenset({"mass", "lymph", "opacity", "effusion", "paop", "finding"})
 VERDICTS = frozenset({"malignancy", "metastasis", "benign"})
@@ -29,9 +27,9 @@ _DISTANCE = {
     "but": 6.0, "comma": 4.0, "with": 3.0, "because": 3.0, "and": 2.0, "or": 2.0, "which": 2.0, "for": 1.0, "by": 1.0,
     "colon": 1.0, "close": 1.0, "from": 1.0, "verb": 0.5, "open": 0.3, "in": 0.2,
 }  # fmt: skip
+_IMPLIED = {"causing": "with", "against": "and"}
 _LIST_DISTANCE = 0.6
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^][]*\]")
-_WORD_START, _WORD_END = re.compile(r"[a-z]*$"), re.compile(r"[a-z]*")
 
 
 @dataclass(slots=True, eq=False)
@@ -44,6 +42,7 @@ class Term:
     codes: tuple[str, ...] = ()
     links: frozenset[str] = frozenset()  # the linking words before it
     gap: int = 0  # how many characters of other text stand before it
+    sentence: int = 0  # where its sentence starts
     index: int = 0
     clause: int = 0
     at: float = 0.0
@@ -52,12 +51,16 @@ class Term:
     assertion: Assertion = "present"
     time: str = "now"
     # Set on heads by attachment.
+    aside: bool = False  # it is only a part of another thing, a likeness, or something that it is compared with
     places: list["Place"] = field(default_factory=list)
     modifiers: list["Term"] = field(default_factory=list)
 
     @property
     def span(self) -> Span:
         return self.start, self.end
+
+    def shares_clause(self, other: "Term") -> bool:
+        return self.sentence == other.sentence and self.clause == other.clause
 
     @property
     def holds(self) -> bool:
@@ -72,6 +75,7 @@ class Statement:
     closing: frozenset[str]  # the linking words after the last term
     confidence: float
     places: list["Place"] = field(default_factory=list)
+    unit: str | None = None  # of sizes that name none
 
     def clause(self, number: int) -> list[Term]:
         return [term for term in self.terms if term.clause == number]
@@ -88,7 +92,7 @@ class Statement:
 
 def read_statement(sentence: Sentence, folded: str, entities: list[Entity], sureness: float, lexicon: Lexicon) -> Statement:
     text = folded[sentence.start : sentence.end].replace("\n", " ")
-    terms = _terms(text, entities, lexicon)
+    terms = [Term(kind, start, end, text[start:end], sure) for kind, start, end, sure in tidy(text, entities, lexicon)]
     previous_end, at, clause, clause_has_head = 0, 0.0, 0, False
     for index, term in enumerate(terms):
         term.links, distance, term.gap = _gap(text[previous_end : term.start], lexicon)
@@ -100,7 +104,7 @@ def read_statement(sentence: Sentence, folded: str, entities: list[Entity], sure
         elif index and term.links & {"comma", "but", "colon"}:
             clause, clause_has_head = clause + 1, False
         at += distance + (2.0 if term.kind in HEDGES else 0.01)
-        term.index, term.at, term.clause = index, at, clause
+        term.sentence, term.index, term.at, term.clause = sentence.start, index, at, clause
         clause_has_head |= term.kind in HEADS or term.kind in ("normal", "size", "negation")
         term.codes = lexicon.codes(term.kind, term.text)
         previous_end = term.end
@@ -108,39 +112,11 @@ def read_statement(sentence: Sentence, folded: str, entities: list[Entity], sure
     return Statement(sentence, text, terms, _gap(text[previous_end:], lexicon)[0], sureness)
 
 
-@lru_cache(200)
-def _kind(label: str) -> str:
-    return _KINDS.get(label) or label.rpartition(".")[2].lower()
-
-
-def _terms(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Term]:
-    """One term for each stretch of text. Where the heads or columns disagree, the surer entity stands."""
-    terms: list[Term] = []
-    for label, spans, confidence in entities:
-        kind, start, end = _kind(label), spans[0][0], spans[-1][1]
-        if kind == "abbreviation":
-            continue
-        if lexicon.spaces and kind not in ("size", "prior_size", "measure"):
-            start -= len(_WORD_START.search(text[max(0, start - 20) : start])[0]) if text[start].isalpha() else 0  # type: ignore[index]
-            end = _WORD_END.match(text, end).end() if text[end - 1].isalpha() else end  # type: ignore[union-attr]
-        term = Term(kind, start, end, text[start:end], confidence)
-        while terms and start < terms[-1].end and _outranks(term, terms[-1]):
-            terms.pop()
-        if not terms or start >= terms[-1].end:
-            terms.append(term)
-    return terms
-
-
-def _outranks(term: Term, other: Term) -> bool:
-    if "measure" in (term.kind, other.kind):  # a size's own dimensions
-        return other.kind == "measure" and term.kind != "measure"
-    return (term.confidence, term.end - term.start) > (other.confidence, other.end - other.start)
-
-
 @lru_cache(50_000)
 def _gap(text: str, lexicon: Lexicon) -> tuple[frozenset[str], float, int]:
+    denied = ["minus"] if text.lstrip().startswith("(-)") else []
     text = _BRACKETED.sub("", text)
-    links = frozenset(code for code, _ in lexicon.scan("links", text))
-    links |= {"with"} if "causing" in links else set()
+    links = frozenset(denied + [code for code, _ in lexicon.scan("links", text)])
+    links |= {implied for link, implied in _IMPLIED.items() if link in links}
     length = len(text.strip()) * (1 if lexicon.spaces else 3)
     return links, sum(_DISTANCE.get(link, 0.0) for link in links) + min(length, 60) / 50, length

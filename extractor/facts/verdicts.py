@@ -45,6 +45,8 @@ def names_origin(cancer: Mention) -> bool:
 
 def _subjects(verdict: Mention, before: list[Mention], after: list[Mention], lexicon: Lexicon) -> list[Mention]:
     head, statement = verdict.head, verdict.statement
+    if head.kind == "malignancy" and head.time != "now" and not before[:1] == [verdict.subject]:
+        return []
     if head.kind == "malignancy" and names_origin(verdict):
         return []
     here = [each for each in before if each.statement is statement]
@@ -55,7 +57,9 @@ def _subjects(verdict: Mention, before: list[Mention], after: list[Mention], lex
         return [noun, *_listed_nodes(verdict, [], after[after.index(noun) + 1 :])]
     if head.kind == "benign" and (verdict.places or verdict.has("relative", "adjacent", "distal")):
         return []
-    placed = [place for place in verdict.places if place.kind != "lung" or place.side]
+    if head.kind == "malignancy" and here and here[0].what == "node" and verdict.places and all(place.kind == "station" for place in verdict.places):
+        here[0].places, verdict.places = verdict.places + ([] if here[0].inherited else here[0].places), []
+    placed = [place for place in verdict.places if place.kind != "lung" or place.side or place.name.endswith("_lobe")]
     if placed:
         return _listed_nodes(verdict, here, after) if head.kind == "metastasis" else _restated(verdict, here)
     if not here:
@@ -112,8 +116,9 @@ def _restated(verdict: Mention, before: list[Mention]) -> list[Mention]:
     for place in verdict.places:
         for other in previous.places:
             same = (place.kind, place.name if place.kind == "organ" else "") == (other.kind, other.name if other.kind == "organ" else "")
+            same |= place.kind == "side"
             near = place.kind != "lung" or not (place.lobe and other.lobe) or place.lobe == other.lobe
-            if same and near and (place.side == other.side or not place.side) and previous.head.kind in NOUNS:
+            if same and near and place.side in (other.side, None, "ipsilateral", "contralateral") and previous.head.kind in NOUNS and not _is_another_item(verdict, previous):
                 return [previous]
     return []
 
@@ -122,6 +127,7 @@ def _reach_back(verdict: Mention, before: list[Mention], lexicon: Lexicon) -> li
     kind = verdict.head.kind
     statement = before[0].statement
     alive = [each for each in before if each.head.assertion != "absent" and each.head.time in ("now", "past")]
+    alive = [each for each in alive if not (each.head.kind == "malignancy" and each.head.time == "past" and kind != "malignancy")]
     nearest = alive[0] if alive else None
     if nearest is None:
         return []
@@ -130,6 +136,8 @@ def _reach_back(verdict: Mention, before: list[Mention], lexicon: Lexicon) -> li
             return nearest.subjects
         if nearest.head.kind == "malignancy":
             return [nearest] if kind == "malignancy" else []
+        if "satellite" in nearest.head.codes:
+            return [nearest]
     touching = nearest.statement is verdict.statement and verdict.head.at - nearest.head.at < 0.6
     if kind == "malignancy" and not touching:
         lung = bool(verdict.places) or bool({"lung", "primary", "several"} & set(verdict.head.codes))
@@ -152,6 +160,8 @@ def _reach_back(verdict: Mention, before: list[Mention], lexicon: Lexicon) -> li
         listed = listed or (links & {"comma"} and len(subjects) > 1 and lexicon.comma_lists)
         accompanied = "with" in links and last.what not in ("lesion", "node") and each.what != "lesion"
         if not (listed or everything or accompanied) or (touching and "and" not in links) or last.has("another") and not everything:
+            break
+        if kind == "metastasis" and each.what == "lesion" and not each.plural and each.nouns & {"mass", "tumour"} and not (last.what == "lesion" and each.head.clause == last.head.clause and not last.plural):
             break
         if touching and each.what != last.what and kind != "metastasis":
             break

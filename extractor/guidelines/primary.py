@@ -12,7 +12,9 @@ def is_called(lesion: Lesion, *suspicions: str) -> bool:
 
 def infer_indication(facts: ReportFacts) -> str | None:
     if "known_lung_cancer" in facts.context or (
-        "known_cancer" in facts.context and "other_cancer" not in facts.context and facts.lesions
+        "known_cancer" in facts.context
+        and "other_cancer" not in facts.context
+        and any((lesion.long_mm or 0) >= _SCAR_MM and lesion.suspicion in (None, "primary") for lesion in facts.lesions)
     ):
         return "staging"
     return "screening" if "screening" in facts.context or facts.stated_lung_rads else None
@@ -29,7 +31,7 @@ def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None
         lesion for lesion in by_size
         if not is_called(lesion, "benign", "metastasis", "satellite") and lesion.density != "calcified"
     ]  # fmt: skip
-    if "resected" in facts.context:
+    if facts.context & {"resected", "no_tumour_left"}:
         candidates = [
             lesion for lesion in candidates
             if lesion.suspicion == "primary" or (lesion.change == "growing" and (lesion.long_mm or 0) >= _SCAR_MM)
@@ -37,10 +39,10 @@ def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None
     elif "treated" in facts.context:
         candidates = [lesion for lesion in candidates if not lesion.multiple and "tiny" not in lesion.traits]
     if candidates:
-        return [max(candidates, key=lambda lesion: lesion.suspicion == "primary")]
+        return [max(candidates, key=lambda lesion: lesion.suspicion == "primary" and not lesion.multiple)]
     spread = any(row.assertion != "possible" for row in facts.metastases) or any(row.metastatic for row in facts.nodes)
     if "other_cancer" in facts.context and "known_lung_cancer" not in facts.context:
         return None
     if facts.context & {"resected", "treated"}:
         return [] if spread else None
-    return [] if spread or facts.nodes or not facts.lesions else None
+    return [] if spread or facts.nodes or (not facts.lesions and (facts.findings or "no_primary" in facts.context)) else None

@@ -14,6 +14,6 @@ def detect_language(folded: str) -> str | None:
     counts = {name: len(lexicon(name).pattern("language", "words").findall(sample)) for name in languages()}
     best = max(counts, key=counts.__getitem__)
     words, script = (len(lexicon(best).pattern("foreign", code).findall(sample)) for code in ("words", "script"))
-    if script > max(2, counts[best] / 8) or (words >= 2 and words > counts[best] / 2.5):
+    if script > max(2, counts[best] / 8) or (words >= (2 if counts[best] < 3 else 3) and words > counts[best] / 2.5):
         return None
     return best

@@ -11,9 +11,11 @@ REPORTING = ("body", "findings", "impression", "addendum")  # the sections that 
 
 _ITEM = re.compile(r"(?:none)?\s*(?:(?:\d{1,2}(?:\.(?!\d)|[)、](?!\d{1,2}[a-z]?[、区组及和]))|\(\d{1,2}\)|[-•*·①-⑳](?!\d))\s*)*")
 _BRACKETS = r"(?P<brackets>\([^()\n。]{0,40}\))"
-_SPACED_END = re.compile(rf"{_BRACKETS}|\n\s*|[;•。]|[.!?][\"')]?(?=\s|$)|(?<=[a-z]{{3}})\.(?=[a-z]{{3}})")
+_SEMICOLON = r"(?<!&[lg]t)(?<!&amp)(?<!&nbsp);"  # not the end of an HTML entity
+_TABLE_ROW = re.compile(r"(?:[^\t\n。,]{1,16}?(?:\t| {2,})\s*){3,}[^\n。]{0,20}")
+_SPACED_END = re.compile(rf"{_BRACKETS}|\n\s*|{_SEMICOLON}|[•。]|[.!?][\"')]?(?=\s|$)|(?<=[a-z]{{3}})\.(?=[a-z]{{3}})")
 _UNSPACED_END = re.compile(
-    rf"{_BRACKETS}|\n\s*|[;•。!\t]| {{2,}}(?![ \dx×*]|[cm]m)| {{3,}}|(?<!\d)\.(?!\d)"
+    rf"{_BRACKETS}|\n\s*|{_SEMICOLON}|[•。!]|\t| {{2,}}(?![ \dx×*]|[cm]m)| {{3,}}|(?<!\d)\.(?!\d)"
     r"|(?<=[^\x00-\x7f、×]|[ ,:?)])(?=(?P<item>\d{1,2})(?P<mark>[.、])\s?[^\x00-\x7f区组])"
     r"|(?<=[^\x00-\x7f、]) (?=[^\x00-\x7f×])"
 )
@@ -43,8 +45,8 @@ def split_sentences(text: str, folded: str, lexicon: Lexicon) -> list[Sentence]:
         length = len(spans)
         if name in REPORTING:
             resumed = name
-        elif index > last_findings:
-            length = _aside_length(folded, spans, name)
+        else:
+            length = _aside_length(folded, spans, name, closed=index < last_findings and name == "history")
         for number, (first, last) in enumerate(spans):
             before = folded[spans[number - 1][1] - 1 : first] if number else "\n"
             section = name if number < length else resumed
@@ -67,13 +69,14 @@ def _is_heading(found: re.Match[str], lexicon: Lexicon) -> bool:
     return opens or found.lastgroup in ("findings", "impression")
 
 
-def _aside_length(folded: str, spans: list[tuple[int, int]], name: str) -> int:
-    """How many sentences a history or advice holds when no findings heading closes it: its line, or else one."""
+def _aside_length(folded: str, spans: list[tuple[int, int]], name: str, closed: bool) -> int:
+    """How many sentences a history or the like holds: its paragraph if a heading closes it, else its line, else one."""
     for number in range(1, len(spans)):
         gap = folded[spans[number - 1][1] : spans[number][0]]
-        if gap.count("\n") > (name == "advice"):
+        if gap.count("\n") > (closed or name == "advice"):
             return number
-    return len(spans) if name == "advice" and spans and "\n" in folded[spans[0][0] - 2 : spans[-1][1]] else 1
+    on_own_lines = spans and "\n" in folded[spans[0][0] - 2 : spans[-1][1] + 2]
+    return len(spans) if closed or (on_own_lines and (name == "advice" or spans[-1][1] < len(folded.rstrip()))) else 1
 
 
 def _spans(text: str, folded: str, start: int, end: int, lexicon: Lexicon, width: int) -> Iterator[tuple[int, int]]:
@@ -111,15 +114,23 @@ def _ends_sentence(text: str, folded: str, found: re.Match[str], opened: int, le
         if folded[found.end() : found.end() + 1].isalpha():
             return following.isupper()
         return not (word and word[0].lstrip("(") in lexicon.abbreviations and not following.isupper())
+    if mark.isspace() and len(line := _line_at(folded, at)) < 120 and _TABLE_ROW.fullmatch(line):
+        return False
     if mark == " ":  # a single space parts two sentences, but may also sit inside one
         return at - opened > 6 and folded[at - 1] not in "约为及和见示径"
     return True
+
+
+def _line_at(folded: str, at: int) -> str:
+    return (folded[max(0, at - 200) : at].rpartition("\n")[2] + folded[at : at + 200].partition("\n")[0]).strip()
 
 
 def _is_wrap(text: str, folded: str, at: int, resumes: int, lexicon: Lexicon, width: int) -> bool:
     """Whether a line was broken only because it was full."""
     line = folded[max(0, at - 200) : at].rpartition("\n")[2].rstrip()
     following = folded[resumes : resumes + 60]
+    if lexicon.pattern("language", "unfinished").search(line[-15:]):
+        return not following.startswith("-") and ":" not in line[-6:]
     if not line or line[-1] in ".。;:" or _LABELLED_LINE.match(following):
         return False
     if line[-1] in ",、" and len(line) > 20:
