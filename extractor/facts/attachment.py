@@ -12,7 +12,8 @@ MODIFIERS = frozenset({
     "multiple", "largest", "another", "degree", "change", "relative", "earlier",
 })  # fmt: skip
 _QUANTIFIERS = frozenset({"multiple", "another", "degree", "change", "earlier"})
-_FAR_ORGANS = ("liver", "adrenal", "brain", "kidney", "spleen", "pancreas", "thyroid", "other")
+_NEIGHBOURS = ("diaphragm", "chest_wall", "pericardium")  # what happens to these is told of the tumour
+FAR_ORGANS = ("liver", "adrenal", "brain", "kidney", "spleen", "pancreas", "thyroid", "other")
 _REACH = 4  # heads considered on each side
 _ACROSS_CLAUSES = 3.5
 
@@ -38,7 +39,11 @@ _COSTS: dict[str, dict[str, float]] = {
 
 def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Term]]:
     """Returns the places and modifiers that no head of the sentence takes."""
+    for term in statement.terms:
+        if term.kind == "enlargement" and _is_of_organ(statement, term):
+            term.kind = "finding"
     heads = [term for term in statement.terms if term.kind in HEADS or term.kind in ("normal", "gone")]
+    heads = [head for head in heads if not _is_adjective(statement, head, lexicon)]
     indexes = [head.index for head in heads]
     loose_places = []
     for place in statement.places:
@@ -62,6 +67,26 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
                 continue
             (head.modifiers if head else loose_modifiers).append(term)
     return loose_places, loose_modifiers
+
+
+def _is_of_organ(statement: Statement, enlargement: Term) -> bool:
+    kinds = {term.kind for term in statement.clause(enlargement.clause)}
+    return "organ" in kinds and not kinds & {"lymph", "mass"}
+
+
+def _is_adjective(statement: Statement, term: Term, lexicon: Lexicon) -> bool:
+    """In "metastatic nodules" the noun takes the place and the size."""
+    if term.kind not in VERDICTS:
+        return False
+    step = 1 if lexicon.side_first else -1
+    for index in range(term.index + step, term.index + 4 * step, step):
+        if not 0 <= index < len(statement.terms) or (between := statement.terms[max(index, index - step)]).links or between.gap > 3:
+            return False
+        if statement.terms[index].kind in ("mass", "effusion") or (statement.terms[index].kind == "lymph" and lexicon.side_first):
+            return True
+        if statement.terms[index].kind not in ("density", "shape", "degree", "multiple", *(() if lexicon.head_last else ("place", "pleura", "organ"))):
+            return False
+    return False
 
 
 def _is_aside(statement: Statement, head: Term) -> bool:
@@ -115,7 +140,9 @@ def _head_of_place(statement: Statement, place: Place, before: list[Term], after
                 continue
             if place.kind in ("organ", "airway", "pleura") and head.kind not in RELATIONS and not (introduced or head.kind == "metastasis" or any(each.kind == place.kind for each in head.places)):
                 continue
-            if headless:
+            if head.kind == "metastasis" and any(term.kind == "size" for term in clause) and place.kind == "organ" and not introduced:
+                continue
+            if headless or (introduced and place.kind == "lung"):
                 cost = min(cost, _ACROSS_CLAUSES + costs.get(head.kind, math.inf) + passed * 0.3)
         elif lexicon.head_last and not introduced and head.kind not in RELATIONS:
             cost += 0.3 if "open" in opener.links else 2.5
@@ -150,28 +177,26 @@ def is_minor(head: Term) -> bool:
     """A head that only describes the lesion before it, so that what follows goes past it."""
     if head.assertion == "absent" or head.kind == "paop" or head.aside:
         return True
+    if head.kind == "mass" and "vague" in head.codes and not head.places and any(term.kind == "shape" and "patchy" in term.codes for term in head.modifiers):
+        return True
     if head.kind == "finding" and any(term.kind == "relative" and "adjacent" in term.codes for term in head.modifiers):
         return True
     if head.kind in ("mass", "opacity") and any(term.kind == "relative" and term.index < head.index and {"inside", "adjacent", "distal"} & set(term.codes) for term in head.modifiers):
         return not any(place.kind != "side" for place in head.places)
     if head.kind in ("mass", "lymph"):
         return False
-    return not any(place.kind in ("lung", "organ", "station") or head.kind == "effusion" for place in head.places)
+    return not any(place.kind in ("lung", "organ", "station") and not (head.kind == "finding" and place.name in _NEIGHBOURS) or head.kind == "effusion" for place in head.places)
 
 
 def _is_elsewhere(head: Term) -> bool:
-    return any(place.kind == "organ" and place.name in _FAR_ORGANS for place in head.places)
+    return any(place.kind == "organ" and place.name in FAR_ORGANS for place in head.places)
 
 
 def _head_of_modifier(statement: Statement, term: Term, before: list[Term], after: list[Term], lexicon: Lexicon) -> Term | None:
     left = before[-1] if before else None
     if left and is_minor(left) and (left.clause != term.clause or (left.kind in VERDICTS and term.kind != "multiple")):
         left = next((head for head in reversed(before) if not is_minor(head) or _is_elsewhere(head)), left if left.holds and left.clause == term.clause else None)
-    elif left and left.kind in VERDICTS and len(before) > 1 and before[-2].kind in ("mass", "lymph") and left.at - before[-2].at < 1:
-        left = before[-2]  # an adjective after its noun
     right = after[0] if after else None
-    if right and right.kind in VERDICTS and len(after) > 1 and after[1].kind in NOUNS and after[1].at - right.at < 0.15:
-        right = after[1]  # an adjective before its noun
     if right is None:
         return left
     distance = right.at - term.at

@@ -34,6 +34,8 @@ def cancer_context(mentions: list[Mention]) -> set[str]:
         elif head.time != "now" and ("lung" in head.codes or any(place.kind == "lung" for place in places)):
             context.add("known_lung_cancer")
             context |= {"resected"} if head.time == "gone" else set()
+        elif "lung" in head.codes or any(place.kind == "lung" for place in mention.places):
+            context.add("lung_cancer_called")
         elif head.time == "past":
             context.add("known_cancer")
         if "recurrence" in head.codes and head.holds:
@@ -46,6 +48,8 @@ def cancer_context(mentions: list[Mention]) -> set[str]:
 def read_context(facts: ReportFacts, folded: str, statements: list[Statement], mentions: list[Mention], lexicon: Lexicon) -> None:
     context = facts.context
     context |= {code for code in _EXAM_CODES if lexicon.pattern("exam", code).search(folded)}
+    if "screening" in context and not any(_names_screening(statement, lexicon) for statement in statements):
+        context.remove("screening")
     terms = [term for statement in statements for term in statement.terms if term.time not in ("advice", "question")]
     if any(term.kind == "treatment" and term.assertion != "absent" for term in terms):
         context.add("treated")
@@ -70,6 +74,14 @@ def read_context(facts: ReportFacts, folded: str, statements: list[Statement], m
     if "screening" in context or facts.stated_lung_rads:
         facts.months_since_prior = _months(statements, lexicon)
     facts.cysts = [cyst for statement in reporting if (cyst := _atypical_cyst(statement, lexicon))]
+
+
+def _names_screening(statement: Statement, lexicon: Lexicon) -> bool:
+    """Advice to screen, a guideline's mention of it, and the screening of other organs make no screening exam."""
+    found = lexicon.pattern("exam", "screening").search(statement.text)
+    before = [term for term in statement.terms if found and term.start - term.sentence < found.start()]
+    advised = statement.sentence.section == "advice" or any(term.time == "advice" for term in statement.terms[:1])
+    return bool(found) and not advised and not (before and before[-1].kind == "organ") and not any(term.kind == "advice" and "condition" in term.codes for term in before)
 
 
 def _read_categories(facts: ReportFacts, statements: list[Statement]) -> None:

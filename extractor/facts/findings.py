@@ -113,7 +113,7 @@ def pleural_places(mention: Mention) -> list[Place]:
     pleura = [place for place in mention.places if place.kind == "pleura" and place.name != "fissural"]
     if mention.what == "pleural":
         return [place for place in pleura if place.name != "cavity" or "nodule" in mention.nouns]
-    return [place for place in pleura if place.first and "and" in place.first.links]
+    return [place for place in pleura if place.first and "and" in place.first.links and place.name != "fissure"]
 
 
 def _effusions(mention: Mention) -> list[tuple[str, list[Place]]]:

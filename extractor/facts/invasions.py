@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from extractor.facts.attachment import FAR_ORGANS
 from extractor.facts.findings import objects
 from extractor.facts.lesions import merged_spans
 from extractor.facts.mentions import Mention
@@ -58,7 +59,7 @@ def _is_by_tumour(relation: Mention, place: Place, around: list[Mention], tumour
     if subject is None or subject in tumours:
         return True
     own_sentence = subject.statement is statement or any(start >= statement.sentence.start for start, _ in subject.evidence[-1:])
-    if subject.what == "finding" and any(each.kind == "organ" and each.name not in ("rib", "vertebra", "chest_wall", "pericardium") for each in subject.places):
+    if subject.what == "finding" and any(each.kind == "organ" and each.name in (*FAR_ORGANS, "esophagus", "unknown") for each in subject.places):
         return not own_sentence and subject.statement.sentence.section != statement.sentence.section or any(each in tumours for each in here)
     if subject.what == "malignancy":
         return not any(each.kind == "organ" for each in subject.places) and "other" not in subject.head.codes

@@ -62,7 +62,7 @@ def draft_lesions(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
         if any(place.name == "main_bronchus" for place in places):
             places = [replace(place, level=None) for place in places]
         if mention.what == "lesion" and not any(place.side for place in places) and not mention.plural:
-            places = _side_of_neighbours(mention) + places
+            places = [replace(place, side=side) for side in _side_of_neighbours(mention) for place in places or [Place("lung")]] or places
         verdicts = mention.verdicts + ([mention] if mention.what in ("malignancy", "metastasis") else [])
         for member in members(mention, places, lexicon):
             values, traits = _describe(mention, member, lexicon)
@@ -75,11 +75,11 @@ def draft_lesions(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
     return drafts
 
 
-def _side_of_neighbours(mention: Mention) -> list[Place]:
+def _side_of_neighbours(mention: Mention) -> set[str]:
     """A tumour is on the side of the bronchus that it blocks and of the lobe that collapses."""
     affected = [place for term in mention.statement.terms if term.kind in ("obstruction", "invasion", "paop") for place in term.places]
     sides = {place.side for place in affected if place.kind in ("airway", "lung") and place.side}
-    return [Place("side", side=side) for side in sides] if len(sides) == 1 else []
+    return sides if len(sides) == 1 else set()
 
 
 def _is_lesion(mention: Mention) -> bool:
@@ -148,6 +148,7 @@ def _describe(mention: Mention, member: Member, lexicon: Lexicon) -> tuple[dict[
     enhancement = [term.assertion for term in modifiers if term.kind == "enhancement"]
     values["enhancement"] = None if not enhancement else "absent" if enhancement[0] == "absent" else "present"
     traits = {code for kind, own in _TRAITS.items() for code in own if (kind, code) in codes}
+    traits |= {"larger_than_stated"} if member.size and "over" in member.size.term.links else set()
     traits |= {"cyst"} if "cyst" in lexicon.codes("opacity", mention.head.text) else set()
     traits |= {"typical"} if "typical" in lexicon.codes("sentence", mention.statement.text) else set()
     traits |= {"tiny"} if mention.nouns & {"tiny", "miliary"} else set()

@@ -29,6 +29,8 @@ def _stands_alone(draft: Draft, lesions: list[Draft]) -> bool:
     mention = draft.mention
     if mention.head.time == "past":
         return False
+    if mention.what == "metastasis" and not draft.side and not draft.long_mm and "satellite" not in mention.head.codes:
+        return mention.head.assertion != "possible" and not any(each.kind == "metastasis" and "lymphangitic" in each.codes for each in mention.statement.terms)
     if mention.what in ("malignancy", "metastasis"):
         return mention.head.assertion != "possible" and bool(draft.places or draft.long_mm or "satellite" in mention.head.codes) and (bool(draft.side) or not is_called_cancer_any(lesions) or mention.what == "metastasis")
     if draft.long_mm or draft.side or mention.has("another"):
@@ -123,7 +125,7 @@ def _may_be_same(draft: Draft, lesion: Draft) -> bool:
     if len(densities) > 1 and densities != {"ground_glass", "part_solid"} and not draft.long_mm:
         return False
     if mention.what == "metastasis":
-        return not _is_called_cancer(lesion) and not any(each.head.kind == "benign" and each.head.assertion != "possible" for each in lesion.verdicts)
+        return not (_is_called_cancer(lesion) and not lesion.multiple) and not any(each.head.kind == "benign" and each.head.assertion != "possible" for each in lesion.verdicts)
     if any(each.mention.statement is mention.statement for each in lesion.tellings) and (draft.long_mm or draft.side or mention.has("another")):
         return not draft.long_mm and (draft.multiple and not _is_mass(lesion) and mention.head.start < lesion.mention.head.start and mention.head.clause != lesion.mention.head.clause and "colon" in mention.statement.links_between(mention.head, mention.statement.terms[-1]) or _is_mass(draft) and _is_mass(lesion) and not mention.has("another"))
     if draft.long_mm:

@@ -24,6 +24,7 @@ def merged_spans(spans: list[Span]) -> list[Span]:
 def lesion_row(lesion: Draft, other_cancer: bool) -> Lesion:
     segments = {place.segment for place in lesion.places if place.segment}
     calls = [(_suspicion(verdict, lesion, other_cancer), verdict) for verdict in lesion.verdicts]
+    calls = [(name, verdict) for name, verdict in calls if name != "metastasis" or verdict.head.kind == "metastasis" or "other" not in verdict.head.codes or verdict.head.assertion != "possible"]
     called_cancer = any(name == "primary" and verdict.head.assertion != "possible" for name, verdict in calls)
 
     def weight(call: tuple[str, Mention]) -> tuple[bool, bool, int, int]:
@@ -70,9 +71,9 @@ def lung_deposits(lesions: list[Draft], rows: list[Lesion], mentions: list[Menti
         head = mention.head
         if mention.what != "metastasis" or not head.holds:
             continue
-        unseen = head.assertion == "possible" or any(each.what == "opacity" for each in mention.subjects)
+        unseen = head.assertion == "possible" or not mention.subjects or any(each.what == "opacity" for each in mention.subjects)
         if "lymphangitic" in head.codes or (unseen and not any(mention in lesion.verdicts for lesion in lesions)):
-            own = [place for each in [mention, *mention.subjects] for place in each.places if place.kind in ("lung", "side")]
+            own = [place for each in [mention, *mention.subjects] for place in each.places if place.kind == "lung" or place.kind == "side" and "lymphangitic" in head.codes]
             kind = "lymphangitic" if "lymphangitic" in head.codes else "metastasis"
             deposits += [Deposit(place.side, place.lobe, kind, head.assertion, mention.evidence) for place in own]
             deposits += [Deposit(None, None, kind, head.assertion, mention.evidence)] if not own and kind == "lymphangitic" else []

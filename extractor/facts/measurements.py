@@ -111,6 +111,9 @@ def members(mention: Mention, places: list[Place], lexicon: Lexicon) -> list[Mem
     sizes = [each for each in found if not each.prior and not each.solid]
     extras = [each for each in found if each.prior or each.solid]
     places = sorted(places, key=lambda place: place.start)
+    cuts = [term.start for term in mention.modifiers if term.kind == "another" and "rest" not in term.codes and term.start > mention.head.start]
+    if cuts and any(place.start > min(cuts) and place.side for place in places):
+        return _one_and_another(sorted(cuts), places, sizes, extras)
     largest = next((term for term in sorted(mention.modifiers, key=lambda term: term.start) if term.kind == "largest"), None)
     own = [place for place in places if largest and place.start > largest.start]
     if largest and not own and len(places) > 1 and largest.index and not lexicon.head_last:
@@ -130,6 +133,15 @@ def members(mention: Mention, places: list[Place], lexicon: Lexicon) -> list[Mem
             return [Member(_within(specific, places), sizes[0], extras)]
         return [Member(places, next(iter(sizes), None), extras)]
     return _paired(mention, _within(own, group) if len(own) > 1 else places, sizes, extras)
+
+
+def _one_and_another(cuts: list[int], places: list[Place], sizes: list[Measurement], extras: list[Measurement]) -> list[Member]:
+    found = []
+    for start, end in zip([0, *cuts], [*cuts, None], strict=True):
+        own = [place for place in places if start <= place.start < (end or place.start + 1)] or places[:1]
+        size, *_ = [each for each in sizes if start <= each.term.start < (end or each.term.end)] or [None]
+        found.append(Member(own, size, [each for each in extras if start <= each.term.start < (end or each.term.end)], False, start, end))
+    return found
 
 
 def _is_list(sizes: list[Measurement]) -> bool:

@@ -42,7 +42,9 @@ class Mention:
 
     @property
     def plural(self) -> bool:
-        return self.has("multiple") or bool(self.nouns & {"plural", "miliary"}) or self.has("largest")
+        return self.has("multiple") or bool(self.nouns & {"plural", "miliary"}) or any(
+            term.kind == "largest" and term.start > self.head.start for term in self.modifiers
+        )
 
     @property
     def lead(self) -> set[str]:
@@ -99,7 +101,7 @@ class Discourse:
             self._unit = column[1]
         statement.unit = self._unit
         label, colon, _ = statement.text[:45].partition(":")
-        if colon and sentence.opens_line:
+        if colon and sentence.opens_line and not self.lexicon.pattern("exam", "ct").search(label):
             self._heading = [place for place in statement.places if place.start < sentence.start + len(label)]
         if sentence.opens_line and not (self._topic and self._topic.what == "lesion"):
             self._setting = self._heading
@@ -117,7 +119,7 @@ class Discourse:
         if sizes and own and not (largest and topic):
             head = Term("mass", sizes[0].start, sizes[0].end, "", 1.0, sentence=sizes[0].sentence, index=sizes[0].index, clause=sizes[0].clause)
             mention = Mention(head, statement, own, modifiers, [statement.evidence(*modifiers)])
-            mention.what = "node" if topic and topic.what == "node" and own[0].kind == "station" else self._classify(mention)
+            mention.what = "node" if topic and topic.what == "node" and own[0].kind == "station" else classify(mention)
             if topic and topic.what == "lesion" and topic.plural and not topic.has("size") and not mention.has("density"):
                 mention.modifiers += [term for term in topic.modifiers if term.kind == "density"]
             self._add(mention)
@@ -139,6 +141,7 @@ class Discourse:
         anchors = [head, *head.modifiers, *(place.first for place in head.places if place.first)]
         mention = Mention(head, statement, list(head.places), list(head.modifiers), [statement.evidence(*anchors)], head.kind)
         mention.subject = self._topic
+        _spread_sides(mention)
         if head.kind in ("mass", "lymph"):
             mention.nouns = set(head.codes)
         if head.kind in NOUNS:
@@ -147,7 +150,7 @@ class Discourse:
                 return
             if not any(place.kind != "side" for place in mention.places):
                 self._inherit(mention, following)
-            mention.what = self._classify(mention)
+            mention.what = classify(mention)
         elif head.kind == "invasion" and self._topic and self._topic.statement is statement:
             self._place_by_involvement(self._topic, mention)
         self._add(mention)
@@ -175,7 +178,7 @@ class Discourse:
             if mention.places and antecedent.inherited:
                 antecedent.places, antecedent.inherited = [], False
             antecedent.places += mention.places
-            antecedent.what = self._classify(antecedent)
+            antecedent.what = classify(antecedent)
         elif mention.has("largest"):
             antecedent.places += mention.places
         if mention.head.time == "gone":
@@ -228,7 +231,9 @@ class Discourse:
                 mention.places = after
                 return
         objects = {id(place) for term in statement.terms if term.kind in ("contact", "invasion") for place in term.places}
-        earlier = [place for place in statement.places if place.start < head.start and id(place) not in objects and place.kind != "side"]
+        earlier = [place for place in statement.places if place.start < head.start and id(place) not in objects and place.kind not in ("side", "vessel")]
+        title = self.lexicon.pattern("exam", "ct").search(statement.text.partition(":")[0][:60]) and ":" in statement.text
+        earlier = [place for place in earlier if not (title and place.first and place.first.clause == 0)]
         if earlier:
             places = last_list(earlier)
             same_clause = earlier[-1].last is not None and earlier[-1].last.clause == head.clause
@@ -237,11 +242,12 @@ class Discourse:
             places, mention.inherited = self._setting, True
             later = [place for place in statement.places if place.kind == "lung" and place.side and place.start > head.start]
             if head.kind == "lymph":
-                places = [place for place in self._heading if place.kind == "station"] if not sides else []
+                refers = "the" in statement.terms[0].links and self._topic is not None
+                places = [place for place in (self._topic.places if refers and self._topic else self._heading) if place.kind == "station" and not sides]
             elif head.kind == "mass" and later and following and following.kind == "mass" and "with" in statement.links_between(head, following):
                 places = later[:1]
         if head.kind == "effusion":
-            mention.places += [replace(place, side=None if sides else place.side) for place in places if not mention.inherited or earlier and not sides and place.kind == "pleura" or place in self._heading or "effusion" not in head.codes and earlier]
+            mention.places += [replace(place, side=None if sides else place.side) for place in places if not mention.inherited or earlier and not sides and place.kind == "pleura" or place in self._heading or ("effusion" not in head.codes or self.lexicon.head_last and place.kind == "organ" and not sides) and earlier]
             return
         if head.kind == "mass" and (mention.has("density", "ground_glass", "part_solid", "subsolid") or mention.has("relative", "perifissural", "juxtapleural")):
             places = [place for place in places if place.kind == "lung"]
@@ -253,28 +259,40 @@ class Discourse:
                 places = [place for place in places if place.kind == "organ"] or mention.places
         mention.places = list(places)
 
-    def _classify(self, mention: Mention) -> str:
-        kind = mention.head.kind
-        if kind == "lymph":
-            return "node"
-        if kind not in ("mass", "opacity"):
-            return kind
-        own = [place for place in mention.places if not _is_landmark(mention.statement, place)] or mention.places
-        kinds = {place.kind for place in own}
-        names = {place.name for place in own if place.kind == "station"}
-        in_lung = "lesion" if kind == "mass" else "opacity"
-        beside_pleura = "pleura" in kinds and mention.has("relative", "juxtapleural", "perifissural")
-        if "lung" in kinds or beside_pleura or any(place.name == "fissural" for place in own):
-            return in_lung
-        if names - set(CENTRAL):
-            return "node" if kind == "mass" and not mention.inherited and "hilum" not in names or ("nodule" in mention.nouns and kind == "mass") else "organ" if "hilum" not in names else in_lung
-        if "hilum" in names:
-            return "node" if "nodule" in mention.nouns and "mediastinum" in names else in_lung
-        if "pleura" in kinds:
-            return "pleural"
-        if "organ" in kinds or names or (kinds == {"vessel"} and mention.inherited):
-            return "organ"
+
+def classify(mention: Mention) -> str:
+    kind = mention.head.kind
+    if kind == "lymph":
+        return "node"
+    if kind not in ("mass", "opacity"):
+        return kind
+    own = [place for place in mention.places if not _is_landmark(mention.statement, place)] or mention.places
+    kinds = {place.kind for place in own}
+    names = {place.name for place in own if place.kind == "station"}
+    in_lung = "lesion" if kind == "mass" else "opacity"
+    beside_pleura = "pleura" in kinds and mention.has("relative", "juxtapleural", "perifissural")
+    if "lung" in kinds or beside_pleura or any(place.name == "fissural" for place in own):
         return in_lung
+    if names - set(CENTRAL):
+        return "node" if kind == "mass" and not mention.inherited and "hilum" not in names or ("nodule" in mention.nouns and kind == "mass") else "organ" if "hilum" not in names else in_lung
+    if "hilum" in names:
+        return "node" if "nodule" in mention.nouns and "mediastinum" in names else in_lung
+    if "pleura" in kinds:
+        return "pleural"
+    if "organ" in kinds or names:
+        return "organ"
+    return in_lung
+
+
+def _spread_sides(mention: Mention) -> None:
+    """"Hilar nodes on both sides": a side that stands apart belongs to the places that have none."""
+    sides = [place for place in mention.places if place.kind == "side"]
+    others = [place for place in mention.places if place.kind != "side"]
+    unsided = [place for place in others if not place.side and place.name not in ("s7", "s5", "s6", "pericardium")]
+    if sides and unsided and len(unsided) == len([place for place in others if place.name != "pericardium"]):
+        nearest = min(unsided, key=lambda place: abs(place.start - sides[0].start))
+        mention.places = [place for place in others if place is not nearest]
+        mention.places += [replace(nearest, side=each.side, **({"first": each.first, "last": each.last} if len(sides) > 1 else {})) for each in sides]
 
 
 def _names_it_again(previous: Mention, mention: Mention) -> bool:

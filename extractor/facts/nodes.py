@@ -102,7 +102,9 @@ def _tell(mention: Mention, lexicon: Lexicon) -> list[_Told]:
     named_disease = all("disease" in each.head.codes for each in mention.verdicts if each.head.kind == "benign")
     benign = (benign_call in ("present", "probable") and not named_disease or _is_calcified(mention) or mention.has("density", "fat")) and metastatic in (None, "possible")
     small = mention.has("degree", "small", "tiny", "borderline")
-    called = mention.has("enlargement") and not mention.has("degree", "borderline") or ("enlarged" in mention.nouns and not small)
+    words = [term for term in mention.modifiers if term.kind == "enlargement" and "fused" not in term.codes]
+    withdrawn = bool(words) and words[-1].assertion == "absent"  # "slightly enlarged, but not significant by size"
+    called = mention.has("change", "enlarged") or not withdrawn and mention.has("enlargement") and not mention.has("degree", "borderline") or ("enlarged" in mention.nouns and not small and not withdrawn)
     suspicious = any(term.kind == "probable" and term.assertion != "absent" and term.clause - head.clause in (0, 1) and _describes(mention, term.index) for term in mention.statement.terms)
     general: Assertion | None = ("possible" if head.assertion == "possible" else "present") if called else "probable" if suspicious and not benign else None
     general = surer(general, metastatic) if metastatic else general
@@ -149,6 +151,8 @@ def _is_calcified(mention: Mention) -> bool:
 def _station(place: Place, mention: Mention) -> Place | None:
     if place.kind == "station":
         return place
+    if place.name == "trachea" and not mention.inherited:
+        return Place("station", "paratracheal", place.side, first=place.first, last=place.last)
     if place.name == "perihilar" or (place.kind == "airway" and place.name in ("lobar", "bronchus") and not mention.inherited):
         return Place("station", "hilar", place.side, first=place.first, last=place.last)
     if place.kind == "organ" and not mention.inherited and not any(each.kind == "station" for each in mention.places):

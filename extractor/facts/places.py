@@ -171,6 +171,8 @@ def _read_term(kind: str, text: str, lexicon: Lexicon) -> tuple[Place, ...]:
     lung = next(iter(_read_item([atom for atom in atoms if atom[0] not in _ANATOMY["regions"] and atom[0] != "station_number"], lexicon)), Place("side"))
     sides = {code for code, _ in atoms if code in SIDES}
     side = "bilateral" if len(sides) > 1 else lung.side
+    if "stump" in lexicon.codes("organ", text):
+        return (Place("lung", "stump", side),)
     if kind == "bronchus":
         names = {code for code, _ in lexicon.scan("airway", text)}
         names -= {"trachea"} if "carina" in names else set()
@@ -181,8 +183,8 @@ def _read_term(kind: str, text: str, lexicon: Lexicon) -> tuple[Place, ...]:
     name = next(iter(lexicon.codes(kind, text)), {"pleura": "", "vessel": "other"}.get(kind, "unknown"))
     if kind == "organ" and name == "lung":
         return (replace(lung, kind="lung", level=None),)
-    if kind == "organ" and name == "stump":
-        return (Place("lung", name, side),)
+    if kind == "organ" and name == "surgical_bed":
+        return ()
     return (Place("station" if (kind, name) == ("organ", "mediastinum") else kind, name, side, count=_count(text, lexicon) if name in ("rib", "vertebra", "bone") else 0),)
 
 

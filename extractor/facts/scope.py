@@ -28,6 +28,11 @@ def mark_scopes(statement: Statement, lexicon: Lexicon) -> None:
                 each.assertion = "absent"
         if term.kind == "malignancy" and "no_diagnosis" in lexicon.codes("sentence", _phrase(statement, term, lexicon)):
             term.time = "question"
+        elif "denied" in term.codes:  # "nothing to suggest", "not significant": the denial is inside the entity
+            if term.kind == "probable":
+                term.kind = "negation"
+            else:
+                term.assertion = "absent"
         elif term.kind == "negation" and _was_not_there(statement, term):
             term.kind, term.codes = "change", ("new",)
     for cue in terms:
@@ -158,7 +163,7 @@ def _denied(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator[Term]
         backwards = False
     if targets and not backwards:
         yield from _denied_ahead(statement, cue, lexicon)
-    elif not (ahead and "without" in cue.codes):
+    elif not (ahead and ("without" in cue.codes or (ahead[0].kind in ("size", "change") and "after" not in cue.codes))):
         yield from _denied_behind(statement, cue, lexicon)
 
 
@@ -267,7 +272,9 @@ def _history(statement: Statement, cue: Term, lexicon: Lexicon) -> None:
         covered = clause if _has_head(clause) else statement.clause(cue.clause + 1)
     if "question" in cue.codes:
         _set_time(covered, "question")
-    elif "known" not in cue.codes or not any(term.kind == "size" for term in statement.terms[cue.index :]):
+    elif "known" in cue.codes and any(term.kind in HEDGES for term in clause[: clause.index(cue)]):
+        return  # "consistent with the known cancer" is today's verdict
+    elif not any(term.kind == "size" for term in (statement.terms[cue.index :] if "known" in cue.codes else covered)) or any(term.kind == "gone" for term in clause):
         for term in covered:
             if term.index > cue.index and (term.kind in HEDGES or ("verb" in term.links and term.index > cue.index + 1)):
                 break

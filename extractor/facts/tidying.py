@@ -77,7 +77,7 @@ def _checked(kind: str, words: str, confidence: float, lexicon: Lexicon) -> str 
     usual = lexicon.codes("usual", words)
     if kind in usual:
         return kind
-    if usual and kind not in ("place", "organ", "bronchus", "vessel", "pleura", "vertebra", "category"):
+    if usual and usual[0] != "mass" and kind in lexicon.entries("usual"):
         return usual[0]
     return None if kind in _WEIGHTY and confidence < _UNSURE else kind
 

@@ -1,7 +1,7 @@
 """Which things each call of cancer, metastasis or benignity is passed on."""
 
 from extractor.facts.attachment import is_minor
-from extractor.facts.mentions import Mention
+from extractor.facts.mentions import Mention, classify
 from extractor.facts.terms import HEDGES, NOUNS, VERDICTS
 from extractor.text.lexicon import Lexicon
 
@@ -17,12 +17,25 @@ def pass_verdicts(mentions: list[Mention], lexicon: Lexicon) -> None:
         before = [each for each in mentions[max(0, index - _REACH) : index][::-1] if each.head.kind in NOUNS | VERDICTS]
         after = [each for each in mentions[index + 1 : index + 4] if each.statement is verdict.statement]
         verdict.subjects = _subjects(verdict, before, after, lexicon)
+        _hand_over(verdict)
         for subject in verdict.subjects:
             if verdict.head.assertion != "absent" and verdict.head.time != "gone" and (verdict.head.time == "now" or subject.statement is verdict.statement):
                 subject.verdicts.append(verdict)
                 subject.evidence += verdict.evidence
             elif verdict.head.assertion == "absent" and after and subject is after[0]:
                 subject.head.assertion = "absent"
+
+
+def _hand_over(verdict: Mention) -> None:
+    """What follows a verdict on one thing, such as "the largest in the lingula", is said of that thing."""
+    if len(verdict.subjects) != 1 or (thing := verdict.subjects[0]).statement is not verdict.statement or thing.head.kind != "mass":
+        return
+    if verdict.places and (thing.inherited or not thing.places):
+        thing.places, thing.inherited = list(verdict.places), False
+        thing.what = classify(thing)
+    elif verdict.has("largest") or (verdict.head.kind == "metastasis" and not any(place.side for place in thing.places) and thing.what == "lesion"):
+        thing.places += [place for place in verdict.places if place.kind == "lung"]
+    thing.modifiers += verdict.modifiers
 
 
 def _is_nodal(invasion: Mention, neighbours: list[Mention]) -> bool:
@@ -62,6 +75,11 @@ def _subjects(verdict: Mention, before: list[Mention], after: list[Mention], lex
     placed = [place for place in verdict.places if place.kind != "lung" or place.side or place.name.endswith("_lobe")]
     if placed:
         return _listed_nodes(verdict, here, after) if head.kind == "metastasis" else _restated(verdict, here)
+    if not here and head.kind == "metastasis" and not verdict.places:  # "A hypodense area in the liver, likely metastatic"
+        verdict.places = [place for place in statement.places if place.start < head.start and place.kind == "organ"][:1]
+        if verdict.places:
+            verdict.modifiers += [term for term in statement.terms[: head.index] if term.kind in ("size", "multiple")]
+            return []
     if not here:
         previous = [each for each in before if before and each.statement is before[0].statement]
         topic = verdict.subject
@@ -113,6 +131,9 @@ def _restated(verdict: Mention, before: list[Mention]) -> list[Mention]:
     if not before or not before[0].head.holds:
         return []
     previous = before[0]
+    unplaced = previous.head.kind == "mass" and (previous.inherited or not previous.places) and previous.head.clause >= verdict.head.clause - 1
+    if unplaced and not _is_another_item(verdict, previous) and not previous.head.aside:
+        return [previous]
     for place in verdict.places:
         for other in previous.places:
             same = (place.kind, place.name if place.kind == "organ" else "") == (other.kind, other.name if other.kind == "organ" else "")
@@ -145,6 +166,8 @@ def _reach_back(verdict: Mention, before: list[Mention], lexicon: Lexicon) -> li
         if lesions and (lung or nearest.what not in ("node", "organ", "effusion") or (nearest.what == "node" and "with" in nearest.lead)):
             several = "several" in verdict.head.codes
             return lesions if several else [max(lesions[::-1], key=lambda each: (not each.plural, "nodule" not in each.nouns, not each.has("another")))]
+        if lung:
+            return [each for each in alive[:1] if each.what in ("opacity", "node") and each.statement is verdict.statement]
     things = [each for each in alive if each.head.kind in NOUNS and (touching or not is_minor(each.head) or each.what in ("effusion", "finding") and each.places)]
     if kind == "metastasis" and verdict.places:
         things = [each for each in things if each.what in ("lesion", "opacity")]

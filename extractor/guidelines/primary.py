@@ -41,7 +41,7 @@ def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None
     if candidates:
         return [max(candidates, key=lambda lesion: lesion.suspicion == "primary" and not lesion.multiple)]
     spread = any(row.assertion != "possible" for row in facts.metastases) or any(row.metastatic for row in facts.nodes)
-    if "other_cancer" in facts.context and "known_lung_cancer" not in facts.context:
+    if "other_cancer" in facts.context and not facts.context & {"known_lung_cancer", "lung_cancer_called"}:
         return None
     if facts.context & {"resected", "treated"}:
         return [] if spread else None

@@ -1,5 +1,6 @@
 """T, N and M, each as the highest that any rule gives, with that rule and its evidence."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ def highest(part: str, calls: list[Call]) -> Call:
 
 def t_by_size(tumour: Lesion) -> Call:
     total, solid = tumour.long_mm, tumour.solid_mm
+    if total and "larger_than_stated" in tumour.traits:  # "over 7 cm"
+        total = math.nextafter(total, math.inf)
     small = total is not None and total <= TNM["subsolid"]["total_mm"]
     if tumour.density == "ground_glass" and total:
         return Call("Tis" if small else "T1a", "ground_glass_size", tumour.evidence)

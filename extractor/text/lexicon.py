@@ -33,12 +33,13 @@ class Lexicon:
         self.spaces: bool = order["spaces"]
         self.abbreviations = frozenset(order["abbreviations"])
         self.numbers: dict[str, float | str] = _tables(language)["numbers"]
+        self.entries = cache(self._entries)
         self.pattern = cache(self._pattern)
         self._scanner = cache(self._scanner_of)
         self.scan = lru_cache(_REMEMBERED_PHRASES)(self._scan)
         self.codes = lru_cache(_REMEMBERED_PHRASES)(self._codes)
 
-    def entries(self, table: str) -> dict[str, str]:
+    def _entries(self, table: str) -> dict[str, str]:
         own, common = (_tables(name).get(table, {}) for name in (self.language, _COMMON))
         return {code: "|".join(each[code] for each in (own, common) if code in each) for code in own | common}
 
