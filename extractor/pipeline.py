@@ -24,7 +24,7 @@ from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.tagger import Tagger
 from extractor.text.fold import fold
 from extractor.text.language import detect_language
-from extractor.text.lexicon import languages, lexicon
+from extractor.text.lexicon import Lexicon, SiteTerm, languages, lexicon
 from extractor.text.sentences import Sentence, split_sentences
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,9 @@ class Reading(NamedTuple):
 
 
 class Pipeline:
-    def __init__(self, model: Path | None = None, edition: Edition | None = None, device: str = "auto") -> None:
+    def __init__(self, model: Path | None = None, edition: Edition | None = None, device: str = "auto", site_terms: Iterable[SiteTerm] = ()) -> None:
+        self._site_terms = sorted(set(site_terms))
+        self._lexicons = {name: Lexicon(name, self._site_terms) if self._site_terms else lexicon(name) for name in languages()}
         self._model = model or SHIPPED_MODEL
         self._edition = edition
         self.tagger = Tagger(self._model, device)
@@ -64,7 +66,7 @@ class Pipeline:
         """A hash of the code and data that turn entities into a record, and of a forced edition."""
         files = [file for name in _RULE_PACKAGES for file in sorted((PACKAGE / name).glob("*.py"))]
         files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv"))
-        digest = hashlib.sha256(b"".join(file.read_bytes() for file in [Path(__file__), *files])).hexdigest()[:12]
+        digest = hashlib.sha256(b"".join([repr(self._site_terms).encode(), *(file.read_bytes() for file in [Path(__file__), *files])])).hexdigest()[:12]
         return f"{digest}-tnm{self._edition}" if self._edition else digest
 
     def tag(self, reports: Iterable[Report]) -> Iterator[Reading]:
@@ -78,16 +80,17 @@ class Pipeline:
         """One record a report, in order. A bad report is quarantined, and never stops the others."""
         for reading in self.tag(reports):
             try:
-                yield self.interpret(reading)
+                record = self.interpret(reading)
             except Exception as error:  # its message might quote the report
                 log.error("Report %s raised %s", reading.report.report_id, type(error).__name__)
-                yield _quarantined(reading, f"extraction_failed: the extractor raised {type(error).__name__}")
+                record = _quarantined(reading, f"extraction_failed: the extractor raised {type(error).__name__}")
+            yield record
 
     def interpret(self, reading: Reading) -> Record:
         report, folded = reading.report, reading.folded
         if reading.refusal or not reading.language:
             return _quarantined(reading, reading.refusal)
-        words = lexicon(reading.language)
+        words = self._lexicons[reading.language]
         statements = [
             read_statement(sentence, folded, *tagged, words) for sentence, tagged in zip(reading.sentences, reading.tagged, strict=True)
         ]

@@ -19,8 +19,8 @@ from extractor.cli.options import (
     InputArgument,
     ModelOption,
     OutputOption,
+    open_pipeline,
 )
-from extractor.cli.loading import _pipeline as open_pipeline
 from extractor.errors import ConfigError
 
 

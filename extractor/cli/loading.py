@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from extractor.cli.options import DateOrderOption, DeviceOption, EditionOption, ModelOption
+from extractor.cli.options import DateOrderOption, DeviceOption, EditionOption, ModelOption, open_pipeline
 
 if TYPE_CHECKING:
-    from extractor.pipeline import Pipeline
     from extractor.registry.runs import Counts
 
 SourceOption = Annotated[
@@ -50,7 +49,7 @@ def run(
     settings = load_settings(config, source=source, registry=registry, date_order=date_order)
     with progress_bar() as progress:
         options = jobs.Options(allow_deletions, rebind, progress=progress)
-        counts = jobs.run(settings, _pipeline(model, edition, device), options, full=full)
+        counts = jobs.run(settings, open_pipeline(model, edition, device), options, full=full)
     print(summary(counts))
 
 
@@ -76,7 +75,7 @@ def backfill(
     with progress_bar() as progress:
         options = jobs.Options(allow_deletions, rebind, progress=progress)
         counts = jobs.backfill(
-            settings, _pipeline(model, edition, device), first.date(), last.date(), options, force=force
+            settings, open_pipeline(model, edition, device), first.date(), last.date(), options, force=force
         )
     print(summary(counts))
 
@@ -95,9 +94,3 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("Loading reports", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _pipeline(model: Path | None, edition: int | None, device: str) -> "Pipeline":
-    from extractor.pipeline import Pipeline
-
-    return Pipeline(model, cast("Literal[8, 9] | None", edition), device)

@@ -1,11 +1,14 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
 from extractor.source.dates import DateOrder
+
+if TYPE_CHECKING:
+    from extractor.pipeline import Pipeline
 
 InputArgument = Annotated[
     Path,
@@ -21,3 +24,9 @@ EditionOption = Annotated[
 ]
 ModelOption = Annotated[Path | None, typer.Option(help="A model folder. By default, the shipped model.")]
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]
+
+
+def open_pipeline(model: Path | None, edition: int | None, device: str) -> "Pipeline":
+    from extractor.pipeline import Pipeline
+
+    return Pipeline(model, cast("Literal[8, 9] | None", edition), device)

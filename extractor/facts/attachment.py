@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 
 from extractor.facts.places import CENTRAL, Place
-from extractor.facts.terms import HEADS, NOUNS, RELATIONS, VERDICTS, Statement, Term
+from extractor.facts.terms import HEADS, LISTING, NOUNS, RELATIONS, VERDICTS, Statement, Term
 from extractor.text.lexicon import Lexicon
 
 MODIFIERS = frozenset({
@@ -133,6 +133,8 @@ def _head_of_place(statement: Statement, place: Place, before: list[Term], after
     best, least = None, math.inf
     for passed, head in enumerate(reversed(before)):
         cost = first.at - head.at + costs.get(head.kind, math.inf) + passed * 0.8
+        if head.kind != "metastasis" and place.kind in ("organ", "pleura") and first.links & LISTING and _follows_metastasis(before, head):
+            continue
         if head.clause != first.clause:
             elaborates = introduced or "colon" in clause[0].links or not lexicon.head_last or any(term.kind in ("size", "largest") for term in clause)
             listing = head.kind in ("mass", "lymph", "metastasis", "effusion") or (head.kind in RELATIONS and place.kind != "lung" and not lexicon.head_last)
@@ -173,6 +175,11 @@ def _head_of_place(statement: Statement, place: Place, before: list[Term], after
     return best
 
 
+def _follows_metastasis(heads: list[Term], head: Term) -> bool:
+    """In "metastases to nodes, liver and bone" the nodes are only the first item."""
+    return head.kind == "lymph" and any(each.kind == "metastasis" and 0 < head.at - each.at < 1 for each in heads)
+
+
 def is_minor(head: Term) -> bool:
     """A head that only describes the lesion before it, so that what follows goes past it."""
     if head.assertion == "absent" or head.kind == "paop" or head.aside:
@@ -194,7 +201,7 @@ def _is_elsewhere(head: Term) -> bool:
 
 def _head_of_modifier(statement: Statement, term: Term, before: list[Term], after: list[Term], lexicon: Lexicon) -> Term | None:
     left = before[-1] if before else None
-    if left and is_minor(left) and (left.clause != term.clause or (left.kind in VERDICTS and term.kind != "multiple")):
+    if left and is_minor(left) and (left.clause != term.clause or (term.kind == "shape" and left.kind == "finding") or (left.kind in VERDICTS and term.kind != "multiple")):
         left = next((head for head in reversed(before) if not is_minor(head) or _is_elsewhere(head)), left if left.holds and left.clause == term.clause else None)
     right = after[0] if after else None
     if right is None:
@@ -203,6 +210,10 @@ def _head_of_modifier(statement: Statement, term: Term, before: list[Term], afte
     if left is None:
         listed = lexicon.comma_lists and right.kind in ("mass", "lymph", "opacity")
         return right if right.clause == term.clause and (distance < 2 or right.kind in NOUNS or right.places) or listed else None
+    if "open" in statement.links_between(term, right) and term.kind not in _QUANTIFIERS:
+        return left
+    if left.kind not in ("mass", "lymph", "opacity") and right.kind in ("mass", "lymph") and distance < 0.3:
+        return right
     if term.kind == "another" and distance < 8 and (right.clause == term.clause):
         return right
     if right.kind not in ("mass", "lymph", "opacity") and term.kind in ("size", "shape", "solid_part", "largest", "prior_size", "measure_type") and distance > 0.1:

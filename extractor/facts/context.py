@@ -95,7 +95,8 @@ def _read_categories(facts: ReportFacts, statements: list[Statement]) -> None:
             earlier = section in ("history", "comparison") or term.time == "past" or _is_earlier(statement, term)
             rest = _VERSION.sub(" ", statement.text[term.start - statement.sentence.start :][:60].partition("rads")[2] if "lung_rads" in term.codes else term.text)
             if "lung_rads" in term.codes or ("bare" in term.codes and term.index == len(statement.terms) - 1 and any("lung_rads" in each.codes or "rads" in each.text for other in statements for each in other.terms)):
-                if category := _CATEGORY.search(rest):
+                lead = statement.text[: term.end - term.sentence].rpartition("lung")[0][-9:]  # "4A on Lung-RADS"
+                if category := _CATEGORY.search(rest) or _CATEGORY.search(lead):
                     value = "".join(filter(None, category.groups())).upper()
                     if earlier:
                         facts.prior_lung_rads = value.rstrip("S")

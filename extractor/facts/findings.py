@@ -94,6 +94,8 @@ def _tell(mention: Mention, mentions: list[Mention], lexicon: Lexicon) -> Iterat
         if not any(place.kind == "organ" or place.name == "mediastinum" for place in head.places):
             names = [("emphysema", head.places)]
     elif mention.what == "obstruction":
+        if any(place.name == "stump" for place in mention.statement.places) or any(term.kind == "gone" and "resected" in term.codes and head.clause - term.clause in (0, 1) for term in mention.statement.terms):
+            return  # cut off by a surgeon
         if airways := [place for place in objects(mention) if place.kind == "airway" and place.name not in ("trachea", "carina")]:
             names = [("bronchial_obstruction", airways if any(place.side for place in airways) else nearby)]
         elif "airway" in head.codes:

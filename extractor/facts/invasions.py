@@ -46,7 +46,7 @@ def _reached(mention: Mention, before: list[Mention]) -> list[Place]:
         return [] if pressed else [place for place in objects(mention) if place.name == "main_bronchus"]
     if mention.what == "finding" and "destruction" in head.codes and not mention.verdict("metastasis"):
         subject = mention.subject
-        adjoining = mention.has("relative", "adjacent") or (subject and subject.statement is mention.statement)
+        adjoining = mention.has("relative", "adjacent") or (subject and subject.statement is mention.statement and subject.what in ("lesion", "malignancy"))
         return [place for place in mention.places if place.name in ("rib", "vertebra") and adjoining]
     return []
 
@@ -68,5 +68,8 @@ def _is_by_tumour(relation: Mention, place: Place, around: list[Mention], tumour
         return not (subject.what in ("node", "organ") and (place.kind in ("vessel", "airway") or subject.what == "organ") and (statement.sentence.continues or "the" in statement.terms[0].links or not statement.sentence.opens_line and statement.terms[0].kind == "invasion"))
     tumour_here = any(each in tumours for each in here if each.head.index < head.index)
     if subject.what in ("node", "metastasis"):
-        return tumour_here and (subject.has("enlargement", "fused") or (place.kind not in ("vessel", "airway") or bool(subject.verdicts) or subject.what == "metastasis") and subject.head.clause != head.clause)
+        goes_on = "with" in subject.lead and "and" in head.links  # "the mass merges with nodes and encases"
+        return tumour_here and (goes_on or subject.has("enlargement", "fused") or (place.kind not in ("vessel", "airway") or bool(subject.verdicts) or subject.what == "metastasis") and subject.head.clause != head.clause)
+    if subject.what == "finding":
+        return tumour_here or not any(each.kind in ("vessel", "pleura") for each in subject.places) and place.kind != "vessel"
     return subject.what not in ("organ", "pleural") or (tumour_here and subject.inherited)

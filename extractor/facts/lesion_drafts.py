@@ -59,6 +59,8 @@ def draft_lesions(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
             continue
         places = [place for place in mention.places if place.kind in ("lung", "side") or place.name in ("hilum", "fissural")]
         places = places or [place for place in mention.places if place.kind in ("airway", "pleura")]
+        if places and all(place.kind == "airway" and not place.side for place in places):  # an endobronchial tumour
+            places = [place for place in mention.statement.places if place.kind == "airway" and place.side][:1] or places
         if any(place.name == "main_bronchus" for place in places):
             places = [replace(place, level=None) for place in places]
         if mention.what == "lesion" and not any(place.side for place in places) and not mention.plural:
@@ -79,6 +81,8 @@ def _side_of_neighbours(mention: Mention) -> set[str]:
     """A tumour is on the side of the bronchus that it blocks and of the lobe that collapses."""
     affected = [place for term in mention.statement.terms if term.kind in ("obstruction", "invasion", "paop") for place in term.places]
     sides = {place.side for place in affected if place.kind in ("airway", "lung") and place.side}
+    if any(place.name == "stump" for place in mention.places):
+        sides = sides or {place.side for place in mention.statement.places if place.kind in ("lung", "vessel") and place.side}
     return sides if len(sides) == 1 else set()
 
 
@@ -170,6 +174,12 @@ def _density(mention: Mention, modifiers: list[Term], values: dict[str, Any], le
         if term.kind != "density":
             continue
         codes = {code for code, _ in lexicon.scan("density", term.text)}
+        codes -= {"calcified"} if codes & {"benign_calcification", "specks"} else set()
+        following = mention.statement.terms[term.index + 1 : term.index + 2] if term.sentence == mention.head.sentence else []
+        if "halo" in lexicon.codes("shape", term.text) or any("halo" in each.codes and not each.links for each in following):
+            continue
+        if lexicon.head_last and term.start > mention.head.start and "whole" not in term.codes:
+            codes = {"specks" if code == "calcified" else code for code in codes}
         # "With calcification" and "ground glass around it" describe a part.
         partial = bool(term.links & {"with", "verb"}) and term.start > mention.head.start and "calcified" in codes or bool(
             before and before.index == term.index - 1 and (before.kind == "relative" and {"inside", "adjacent"} & set(before.codes) and term.start > mention.head.start or "some" in before.codes)

@@ -33,7 +33,7 @@ def _stands_alone(draft: Draft, lesions: list[Draft]) -> bool:
         return mention.head.assertion != "possible" and not any(each.kind == "metastasis" and "lymphangitic" in each.codes for each in mention.statement.terms)
     if mention.what in ("malignancy", "metastasis"):
         return mention.head.assertion != "possible" and bool(draft.places or draft.long_mm or "satellite" in mention.head.codes) and (bool(draft.side) or not is_called_cancer_any(lesions) or mention.what == "metastasis")
-    if draft.long_mm or draft.side or mention.has("another"):
+    if draft.long_mm or draft.side or mention.is_another:
         return True
     if any(term.kind == "advice" for term in mention.statement.terms) and not draft.places:
         return False
@@ -103,7 +103,7 @@ def _matches(draft: Draft, lesions: list[Draft], conflicts: set[str]) -> list[Dr
 
 def _corrected(draft: Draft, lesions: list[Draft]) -> list[Draft]:
     """An addendum gives a lesion of the same size another place, or one in the same place another size."""
-    if draft.mention.has("another") or draft.mention.has("change", "new"):
+    if draft.mention.is_another or draft.mention.has("change", "new"):
         return []
     sizes = {draft.long_mm, draft.values.get("prior_long_mm")} - {None}
     found = [lesion for lesion in lesions if lesion.long_mm in sizes]
@@ -119,6 +119,14 @@ def _corrected(draft: Draft, lesions: list[Draft]) -> list[Draft]:
     return found[:1]
 
 
+def _announces(draft: Draft, lesion: Draft) -> bool:
+    """"Two lesions: a mass in …, and a nodule in …"."""
+    first, later = draft.mention, lesion.mention
+    if not draft.multiple or draft.long_mm or first.statement is not later.statement or first.head.start > later.head.start:
+        return False
+    return "colon" in first.statement.links_between(first.head, later.head)
+
+
 def _may_be_same(draft: Draft, lesion: Draft) -> bool:
     mention = draft.mention
     densities = {draft.values.get("density"), lesion.values.get("density")} - {None}
@@ -126,10 +134,12 @@ def _may_be_same(draft: Draft, lesion: Draft) -> bool:
         return False
     if mention.what == "metastasis":
         return not (_is_called_cancer(lesion) and not lesion.multiple) and not any(each.head.kind == "benign" and each.head.assertion != "possible" for each in lesion.verdicts)
-    if any(each.mention.statement is mention.statement for each in lesion.tellings) and (draft.long_mm or draft.side or mention.has("another")):
-        return not draft.long_mm and (draft.multiple and not _is_mass(lesion) and mention.head.start < lesion.mention.head.start and mention.head.clause != lesion.mention.head.clause and "colon" in mention.statement.links_between(mention.head, mention.statement.terms[-1]) or _is_mass(draft) and _is_mass(lesion) and not mention.has("another"))
+    if any(each.mention.statement is mention.statement for each in lesion.tellings) and (draft.long_mm or draft.side or mention.is_another):
+        return not draft.long_mm and (_announces(draft, lesion) or not mention.is_another and (_is_mass(draft) and _is_mass(lesion) or lesion.mention.inherited and not lesion.mention.is_another and lesion.multiple == draft.multiple))
+    if _announces(draft, lesion):
+        return True
     if draft.long_mm:
-        return not (mention.has("another") and draft.section == lesion.section != "body") and (draft.section != "findings" or draft.lobe == lesion.lobe and "a" not in mention.lead or "the" in mention.lead)
+        return not (mention.is_another and draft.section == lesion.section != "body") and (draft.section != "findings" or draft.lobe == lesion.lobe and "a" not in mention.lead or "the" in mention.lead)
     small = "tiny" in draft.traits or mention.has("degree", "small") or draft.multiple
     if "nodule" in mention.nouns | ({"nodule"} if small else set()) and "mass" not in mention.nouns and not lesion.multiple:
         spread = any(each.head.kind == "metastasis" for each in draft.verdicts)
@@ -140,9 +150,9 @@ def _may_be_same(draft: Draft, lesion: Draft) -> bool:
     if _is_mass(draft) and not _is_mass(lesion) and (lesion.multiple and not draft.multiple or (lesion.long_mm or 10) < 10):
         return False
     same_part = all(each.section == draft.section for each in lesion.tellings)
-    if mention.has("another") or mention.has("relative", "adjacent", "distal"):
+    if mention.is_another or mention.has("relative", "adjacent", "distal"):
         return not same_part or (draft.section == "body" and not _is_mass(lesion) and abs(lesion.mention.head.start - mention.head.start) > 60)
-    if same_part and draft.section != "body" and draft.side and not draft.multiple and "the" not in mention.lead:
+    if same_part and draft.section == "findings" and draft.side and not draft.multiple and "the" not in mention.lead and not draft.verdicts:
         return False
     segments = {place.segment for place in draft.places + lesion.places if place.segment}
     return not (len(segments) > 1 and len(draft.places) == len(lesion.places) == 1 and not lesion.multiple and not _is_mass(lesion))
@@ -171,11 +181,11 @@ def _group_matches(draft: Draft, near: list[Draft]) -> list[Draft]:
     if draft.section == "findings":
         groups = [lesion for lesion in groups if lesion.section != "findings" or not lesion.side or not draft.side or "the" in mention.lead]
     if groups or mention.what == "metastasis":
-        unexplained = [lesion for lesion in singles if not lesion.verdicts and lesion.values.get("density") != "calcified"]
+        unexplained = [lesion for lesion in singles if all(each.head.kind == "metastasis" for each in lesion.verdicts) and lesion.values.get("density") != "calcified"]
         return groups + [lesion for lesion in unexplained if not _is_mass(lesion) or draft.multiple]
     if draft.section == "impression" and any(lesion.section != "impression" for lesion in singles):
         return singles
-    if mention.has("another"):
+    if mention.is_another:
         return []
     places = [place for place in draft.extent if place.side]
     covered = all(any(_may_share_place([place], lesion.places) for lesion in singles) for place in places)

@@ -60,7 +60,10 @@ def _suspicion(verdict: Mention, lesion: Draft, other_cancer: bool) -> str:
 def lung_deposits(lesions: list[Draft], rows: list[Lesion], mentions: list[Mention]) -> list[Deposit]:
     deposits = []
     for lesion, row in zip(lesions, rows, strict=True):
-        if row.suspicion in ("metastasis", "satellite") and row.suspicion_assertion:
+        doubted = row.suspicion == "benign" and any(each.head.kind == "metastasis" for each in lesion.verdicts)
+        if doubted:
+            deposits.append(Deposit(row.side, row.lobe, "metastasis", "possible", row.evidence))
+        elif row.suspicion in ("metastasis", "satellite") and row.suspicion_assertion:
             told = [place for each in lesion.tellings if each.multiple == lesion.multiple for place in each.extent]
             places = [place for place in (lesion.extent + told if lesion.multiple else lesion.places) if place.side or place.name in ("same_lobe", "other_lobe")]
             places = places or [place for place in told if place.name in ("same_lobe", "other_lobe")]

@@ -36,7 +36,7 @@ def link(folded: str, statements: list[Statement], lexicon: Lexicon) -> ReportFa
     facts.nodes = node_rows(mentions, lexicon, facts.doubts)
     facts.findings = finding_rows(mentions, lesions, lexicon)
     facts.invasions = invasion_rows(mentions, {each.mention for lesion in lesions for each in lesion.tellings})
-    facts.metastases = metastasis_rows(mentions, facts.deposits)
+    facts.metastases = metastasis_rows(mentions, facts.deposits, lexicon)
     if discourse.loose_sizes:
         facts.doubts.add("unlinked_size")
     return facts

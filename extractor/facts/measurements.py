@@ -34,6 +34,7 @@ class Member:
 def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
     modifiers = sorted(mention.modifiers, key=lambda term: term.start)
     sizes = [term for term in modifiers if term.kind in ("size", "prior_size") and term.time != "advice"]
+    sizes = [term for term in sizes if not any(each.index == term.index + 1 and "offset" in each.codes and each.gap < 2 and each.shares_clause(term) for each in modifiers)]
     if not any(term.kind == "size" for term in sizes):
         sizes = sorted(sizes + _named_diameters(modifiers), key=lambda term: term.start)
     compares = any(term.kind in ("earlier", "change", "gone", "treatment") for term in [*mention.statement.terms, *modifiers])

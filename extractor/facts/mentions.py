@@ -47,6 +47,10 @@ class Mention:
         )
 
     @property
+    def is_another(self) -> bool:
+        return any(term.kind == "another" and (term.start < self.head.start or not self.head.text) for term in self.modifiers)
+
+    @property
     def lead(self) -> set[str]:
         """The linking words that open its noun phrase."""
         terms, term = self.statement.terms, self.head
@@ -116,7 +120,14 @@ class Discourse:
             topic = self._unmeasured_lesion() or topic
         if not (modifiers or own) or not statement.terms[0].holds:
             return
-        if sizes and own and not (largest and topic):
+        if "air_space" in self.lexicon.codes("mass", statement.text):
+            return
+        unplaced = topic is not None and (topic.inherited or not any(place.side for place in topic.places)) and not topic.has("size")
+        if topic and unplaced and own and not topic.plural and topic.what == "lesion" and not any(term.kind in HEADS or term.kind == "normal" for term in statement.terms):
+            topic.places, topic.inherited = own, False  # "Location: right upper lobe"
+            topic.modifiers += modifiers
+            topic.evidence.append(statement.evidence(*statement.terms))
+        elif sizes and own and not (largest and topic):
             head = Term("mass", sizes[0].start, sizes[0].end, "", 1.0, sentence=sizes[0].sentence, index=sizes[0].index, clause=sizes[0].clause)
             mention = Mention(head, statement, own, modifiers, [statement.evidence(*modifiers)])
             mention.what = "node" if topic and topic.what == "node" and own[0].kind == "station" else classify(mention)
@@ -148,7 +159,9 @@ class Discourse:
             if antecedent := self._antecedent(mention):
                 self._continue(antecedent, mention)
                 return
-            if not any(place.kind != "side" for place in mention.places):
+            if thickened := _thickened(mention):
+                mention.places = [replace(place, side=place.side or next((each.side for each in mention.places), None)) for place in thickened]
+            elif not any(place.kind != "side" for place in mention.places):
                 self._inherit(mention, following)
             mention.what = classify(mention)
         elif head.kind == "invasion" and self._topic and self._topic.statement is statement:
@@ -161,7 +174,8 @@ class Discourse:
         named = head.kind == "malignancy" and any(place.side or place.kind == "organ" for place in mention.places)
         if head.kind in VERDICTS and not (named or (head.kind == "malignancy" and not self._topic) or mention.places and head.kind != "malignancy"):
             return
-        if head.kind not in RELATIONS and head.time in ("now", "past", "gone") and not is_minor(head):
+        opens = head.kind == "finding" and head.holds and head.index == 0 and not mention.statement.sentence.continues
+        if head.kind not in RELATIONS and head.time in ("now", "past", "gone") and (opens or not is_minor(head)):
             self._topic = mention
 
     def _place_by_involvement(self, thing: Mention, invasion: Mention) -> None:
@@ -194,7 +208,7 @@ class Discourse:
             return recent[0]
         kinds = ("node",) if head.kind == "lymph" else _MASSES
         candidates = [each for each in recent if each.what in kinds and not (is_minor(each.head) and each.what != "node")]
-        if not candidates or mention.has("another"):
+        if not candidates or mention.is_another:
             return None
         if any(term.kind == "largest" and term.index < head.index for term in mention.modifiers):
             group = candidates[0]
@@ -251,7 +265,7 @@ class Discourse:
             return
         if head.kind == "mass" and (mention.has("density", "ground_glass", "part_solid", "subsolid") or mention.has("relative", "perifissural", "juxtapleural")):
             places = [place for place in places if place.kind == "lung"]
-        if head.kind == "mass" and mention.has("another") and not earlier:
+        if head.kind == "mass" and mention.is_another and not earlier:
             places = [Place("lung") if place.kind == "lung" else place for place in places]
         if sides:
             places = [replace(place, side=side) for side in sides for place in places[-1:]] or mention.places
@@ -270,7 +284,9 @@ def classify(mention: Mention) -> str:
     kinds = {place.kind for place in own}
     names = {place.name for place in own if place.kind == "station"}
     in_lung = "lesion" if kind == "mass" else "opacity"
-    beside_pleura = "pleura" in kinds and mention.has("relative", "juxtapleural", "perifissural")
+    beside_pleura = "pleura" in kinds and (mention.has("relative", "juxtapleural", "perifissural") or any(
+        place.kind == "pleura" and place.level and place.start > mention.head.start for place in own
+    ))
     if "lung" in kinds or beside_pleura or any(place.name == "fissural" for place in own):
         return in_lung
     if names - set(CENTRAL):
@@ -282,6 +298,15 @@ def classify(mention: Mention) -> str:
     if "organ" in kinds or names:
         return "organ"
     return in_lung
+
+
+def _thickened(mention: Mention) -> list[Place]:
+    """In "nodular thickening of the pleura" the nodules are wherever the thickening is."""
+    head = mention.head
+    if head.kind != "mass" or any(place.kind in ("pleura", "organ") for place in mention.places):
+        return []
+    near = [term for term in mention.statement.terms[max(0, head.index - 2) : head.index + 3] if abs(term.at - head.at) < 0.2]
+    return [place for term in near if "thickening" in term.codes for place in term.places if place.kind in ("pleura", "organ")]
 
 
 def _spread_sides(mention: Mention) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from extractor.facts.lesions import merged_spans
+from extractor.facts.measurements import measurements
 from extractor.facts.mentions import Mention
 from extractor.facts.places import Place
 from extractor.facts.report_facts import Deposit
 from extractor.facts.rows import Assertion, Metastasis, Span
 from extractor.facts.scope import SURENESS
 from extractor.resources import schema
+from extractor.text.lexicon import Lexicon
 
 _SITES = schema("anatomy")["sites"]
 _VAGUE = ("unknown", "soft_tissue", "chest_wall")
@@ -22,11 +24,12 @@ class _Told(NamedTuple):
     assertion: Assertion
     number: str | None
     evidence: list[Span]
+    size: tuple[str | None, float] | None = None  # two sizes, or two sides, are two deposits
 
 
-def metastasis_rows(mentions: list[Mention], deposits: list[Deposit]) -> list[Metastasis]:
+def metastasis_rows(mentions: list[Mention], deposits: list[Deposit], lexicon: Lexicon) -> list[Metastasis]:
     told = [_Told("lung", None, each.assertion, None, each.evidence) for each in deposits if each.kind != "satellite"]
-    told += [each for mention in mentions if mention.head.holds for each in _tell(mention)]
+    told += [each for mention in mentions if mention.head.holds for each in _tell(mention, lexicon)]
     rows: dict[tuple[str, str | None], list[_Told]] = {}
     for each in told:
         rows.setdefault((each.site, each.organ), []).append(each)
@@ -36,6 +39,8 @@ def metastasis_rows(mentions: list[Mention], deposits: list[Deposit]) -> list[Me
 def _row(site: str, organ: str | None, told: list[_Told], mentions: list[Mention]) -> Metastasis:
     assertion = max((each.assertion for each in told), key=SURENESS.__getitem__)
     numbers = {each.number for each in told if each.assertion != "possible" or assertion == "possible"}
+    if len({each.size for each in told if each.size and each.assertion != "possible"}) > 1:
+        numbers.add("multiple")
     if not numbers - {None}:  # the impression calls it, and the findings count it
         described = [each for each in mentions if each.head.holds and each.what in ("organ", "finding") and not each.verdict("benign")]
         numbers = {
@@ -55,7 +60,7 @@ def _site(place: Place) -> tuple[str, str | None] | None:
     return site, place.name if site == "other" and place.name not in ("other", "unknown") else None
 
 
-def _tell(mention: Mention) -> Iterator[_Told]:
+def _tell(mention: Mention, lexicon: Lexicon) -> Iterator[_Told]:
     head, places = mention.head, mention.places
     if mention.what == "metastasis":
         assertion: Assertion | None = head.assertion
@@ -73,13 +78,17 @@ def _tell(mention: Mention) -> Iterator[_Told]:
         others = [each for verdict in mention.verdicts for each in verdict.subjects if each is not mention]
         if any(each.what not in ("effusion", "pleural", "finding") for each in others):
             return
+    sure = not (head.aside or mention.inherited or "lymphangitic" in head.codes)
+    places = [place for place in places if place.name != "unknown" or (sure and place.first and place.first.confidence > 0.9)]
     if any(_site(place) and place.name not in _VAGUE for place in places):
         places = [place for place in places if place.name not in _VAGUE]
     if not places and mention.has("density", "bone"):
         places = [Place("organ", "bone")]
     for site, organ in dict.fromkeys(filter(None, map(_site, places))):
         own = [place for place in places if _site(place) == (site, organ)]
-        yield _Told(site, organ, assertion, _number(mention, own), mention.evidence)
+        sizes = [each.millimetres[0] for each in measurements(mention, lexicon) if not each.prior]
+        size = (own[0].side if site == "adrenal" else None, round(sizes[0] / 2)) if sizes else None
+        yield _Told(site, organ, assertion, _number(mention, own), mention.evidence, size)
 
 
 def _number(mention: Mention, places: list[Place]) -> str | None:

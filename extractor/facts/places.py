@@ -171,6 +171,7 @@ def _read_term(kind: str, text: str, lexicon: Lexicon) -> tuple[Place, ...]:
     lung = next(iter(_read_item([atom for atom in atoms if atom[0] not in _ANATOMY["regions"] and atom[0] != "station_number"], lexicon)), Place("side"))
     sides = {code for code, _ in atoms if code in SIDES}
     side = "bilateral" if len(sides) > 1 else lung.side
+    side = side or ("right" if lung.level == "middle" and kind in ("bronchus", "vessel") else None)
     if "stump" in lexicon.codes("organ", text):
         return (Place("lung", "stump", side),)
     if kind == "bronchus":

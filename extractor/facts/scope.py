@@ -68,7 +68,7 @@ def _was_not_there(statement: Statement, cue: Term) -> bool:
     """"Not seen on the earlier scan" says that a thing is new."""
     near = [term for term in statement.terms[max(0, cue.index - 1) : cue.index + 2] if term.clause == cue.clause]
     return any(term.kind == "earlier" for term in near) and not any(term.kind in _DENIABLE for term in _ahead(statement, cue)) and any(
-        term.kind == "mass" for term in statement.terms[: cue.index]
+        term.kind in ("mass", "lymph") for term in statement.terms[: cue.index]
     )
 
 
@@ -163,7 +163,7 @@ def _denied(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator[Term]
         backwards = False
     if targets and not backwards:
         yield from _denied_ahead(statement, cue, lexicon)
-    elif not (ahead and ("without" in cue.codes or (ahead[0].kind in ("size", "change") and "after" not in cue.codes))):
+    elif "nor" not in cue.codes and not (ahead and ("without" in cue.codes or (ahead[0].kind in ("size", "change") and "after" not in cue.codes))):
         yield from _denied_behind(statement, cue, lexicon)
 
 
@@ -219,7 +219,7 @@ def _list_goes_on(statement: Statement, first: Term) -> bool:
         if "or" in term.links or (term.kind == "negation" and term is first):
             return True
         if term.kind == "negation":
-            return term.text in ("ni", "nor") or not term.links & {"comma", "but"} and term.clause == first.clause
+            return "nor" in term.codes or not term.links & {"comma", "but"} and term.clause == first.clause
         if term.links & {"but", "verb"}:
             return False
     return not any(term.kind == "degree" or term.kind == "place" for term in statement.clause(first.clause)) or (
@@ -269,7 +269,11 @@ def _history(statement: Statement, cue: Term, lexicon: Lexicon) -> None:
     clause = statement.clause(cue.clause)
     covered = _ahead(statement, cue)
     if not _has_head(covered) or (lexicon.head_last and _has_head(clause[: clause.index(cue)])):
-        covered = clause if _has_head(clause) else statement.clause(cue.clause + 1)
+        following = statement.clause(cue.clause + 1)
+        covered = clause if _has_head(clause) else following if following and "colon" in following[0].links else []
+        covered = [term for term in covered if lexicon.head_last or term.kind == "malignancy" or term.index > cue.index]
+    if any(term.kind in HEDGES and not term.links for term in _ahead(statement, cue)[:1]):
+        return  # "evaluated in favour of"
     if "question" in cue.codes:
         _set_time(covered, "question")
     elif "known" in cue.codes and any(term.kind in HEDGES for term in clause[: clause.index(cue)]):

@@ -17,7 +17,7 @@ _MEASURES = ("size", "prior_size", "measure")
 _SURE = 0.95  # from here on, the tagger's kind stands whatever the lexicon says
 # A slip in one of these changes a stage, so an unsure one needs a word that the lexicon knows.
 _WEIGHTY = frozenset({"malignancy", "metastasis", "invasion", "gone", "possible", "history", "advice", "negation", "mass"})
-_UNSURE = 0.8
+_UNSURE = 0.85
 _VALUE = r"\d+(?:[.,]\d+)?(?: ?(?:[cm]m|[厘毫]米|m(?![a-z])))?"
 _MEASUREMENT = re.compile(rf"{_VALUE}(?:(?:\([^()\d]{{1,14}}\))? {{0,2}}[x×*~-] {{0,2}}{_VALUE}){{0,3}}")
 _LETTERS = re.compile(r"[a-z]*")
@@ -75,6 +75,10 @@ def _is_item(text: str, span: tuple[int, int], start: int) -> bool:
 
 def _checked(kind: str, words: str, confidence: float, lexicon: Lexicon) -> str | None:
     usual = lexicon.codes("usual", words)
+    if usual[:1] in (("paop",), ("effusion",)) and kind in ("obstruction", "finding", "opacity", "benign"):
+        return usual[0]
+    if usual[:1] == ("negation",) and len(words) <= 3:
+        return "negation"
     if kind in usual:
         return kind
     if usual and usual[0] != "mass" and kind in lexicon.entries("usual"):

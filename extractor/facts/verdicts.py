@@ -63,13 +63,18 @@ def _subjects(verdict: Mention, before: list[Mention], after: list[Mention], lex
     if head.kind == "malignancy" and names_origin(verdict):
         return []
     here = [each for each in before if each.statement is statement]
+    if "lymphangitic" in head.codes:
+        here = [each for each in here[:1] if each.what in ("opacity", "finding") and not _is_another_item(verdict, each)]
+        return here
+    if here and all(place.kind == "side" and place.start > head.start for place in verdict.places):
+        verdict.places = []
     noun = next((each for each in after if each.head.kind in NOUNS), None)
     described = noun and noun.head.at - head.at < 0.25 and not statement.links_between(head, noun.head) - {"in"}
     follows_noun = here and here[0].head.kind in NOUNS and head.at - here[0].head.at < 0.25
     if noun and described and (lexicon.side_first or not follows_noun or noun.head.kind == "lymph"):
         return [noun, *_listed_nodes(verdict, [], after[after.index(noun) + 1 :])]
     if head.kind == "benign" and (verdict.places or verdict.has("relative", "adjacent", "distal")):
-        return []
+        return [each for each in _restated(verdict, here) if each.inherited or not each.places]
     if head.kind == "malignancy" and here and here[0].what == "node" and verdict.places and all(place.kind == "station" for place in verdict.places):
         here[0].places, verdict.places = verdict.places + ([] if here[0].inherited else here[0].places), []
     placed = [place for place in verdict.places if place.kind != "lung" or place.side or place.name.endswith("_lobe")]
@@ -165,7 +170,7 @@ def _reach_back(verdict: Mention, before: list[Mention], lexicon: Lexicon) -> li
         lesions = [each for each in alive if each.what == "lesion" and not is_minor(each.head)]
         if lesions and (lung or nearest.what not in ("node", "organ", "effusion") or (nearest.what == "node" and "with" in nearest.lead)):
             several = "several" in verdict.head.codes
-            return lesions if several else [max(lesions[::-1], key=lambda each: (not each.plural, "nodule" not in each.nouns, not each.has("another")))]
+            return lesions if several else [max(lesions[::-1], key=lambda each: (not each.plural, "nodule" not in each.nouns, not each.is_another))]
         if lung:
             return [each for each in alive[:1] if each.what in ("opacity", "node") and each.statement is verdict.statement]
     things = [each for each in alive if each.head.kind in NOUNS and (touching or not is_minor(each.head) or each.what in ("effusion", "finding") and each.places)]
@@ -182,7 +187,7 @@ def _reach_back(verdict: Mention, before: list[Mention], lexicon: Lexicon) -> li
         listed = "and" in links and (each.head.clause == last.head.clause or not lexicon.head_last) and "verb" not in links
         listed = listed or (links & {"comma"} and len(subjects) > 1 and lexicon.comma_lists)
         accompanied = "with" in links and last.what not in ("lesion", "node") and each.what != "lesion"
-        if not (listed or everything or accompanied) or (touching and "and" not in links) or last.has("another") and not everything:
+        if not (listed or everything or accompanied) or (touching and "and" not in links) or last.is_another and not everything:
             break
         if kind == "metastasis" and each.what == "lesion" and not each.plural and each.nouns & {"mass", "tumour"} and not (last.what == "lesion" and each.head.clause == last.head.clause and not last.plural):
             break

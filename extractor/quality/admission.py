@@ -38,8 +38,8 @@ def refusal_after_reading(folded: str, statements: list[Statement], lexicon: Lex
     compares = statements and any(term.kind in ("earlier", "history", "advice", "change") for term in statements[0].terms)
     is_ct = lexicon.pattern("exam", "ct").search(title if not compares else folded)
     exam = lexicon.pattern("exam", "other_exam").search(title)
-    only_title = not any(term.kind in HEADS for term in statements[0].terms) if statements else True
-    if exam and not (is_ct or history or compares) and (only_title or (exam.start() < len(title) / 3 and not lexicon.pattern("exam", "ct").search(folded))):
+    only_title = not any(term.kind in HEADS for term in statements[0].terms) and len(title) < 60 if statements else True
+    if exam and not (is_ct or history or compares) and (only_title or (exam.start() <= (12 if lexicon.spaces else 4) and not lexicon.pattern("exam", "ct").search(folded))):
         return "not_chest_ct: the report is of another kind of exam"
     if not lexicon.pattern("exam", "ct").search(folded) and len(lexicon.pattern("exam", "other_method").findall(folded)) > 1:
         return "not_chest_ct: the report is of another kind of exam"

@@ -2,10 +2,12 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from extractor.resources import SCHEMAS
+from extractor.text.fold import fold
 
 _FOLDER = SCHEMAS / "lexicons"
 _COMMON = "common"
@@ -23,9 +25,19 @@ def _tables(name: str) -> dict[str, dict[str, Any]]:
     return {key: table for file in files for key, table in tomllib.loads(file.read_text(encoding="utf-8")).items()}
 
 
+class SiteTerm(NamedTuple):
+    """A site's own word for a code. It adds to that code's entry in the table."""
+
+    language: str
+    table: str
+    code: str
+    words: str
+
+
 class Lexicon:
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, site_terms: Iterable[SiteTerm] = ()) -> None:
         self.language = language
+        self._site_terms = sorted((term for term in site_terms if term.language == language), key=lambda term: -len(term.words))
         order = _tables(language)["order"]
         self.head_last: bool = order["head_last"]
         self.side_first: bool = order["side_first"]
@@ -41,7 +53,14 @@ class Lexicon:
 
     def _entries(self, table: str) -> dict[str, str]:
         own, common = (_tables(name).get(table, {}) for name in (self.language, _COMMON))
-        return {code: "|".join(each[code] for each in (own, common) if code in each) for code in own | common}
+        site: dict[str, list[str]] = {}
+        for term in self._site_terms:
+            if term.table == table:
+                site.setdefault(term.code, []).append(re.escape(fold(term.words)))
+        return {
+            code: "|".join([*site.get(code, []), *(each[code] for each in (own, common) if code in each)])
+            for code in own | common
+        }
 
     def _pattern(self, table: str, code: str) -> re.Pattern[str]:
         # ASCII, so that a Chinese character beside a Latin word is a word boundary.

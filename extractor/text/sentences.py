@@ -16,7 +16,7 @@ _TABLE_ROW = re.compile(r"(?:[^\t\n。,]{1,16}?(?:\t| {2,})\s*){3,}[^\n。]{0,20
 _SPACED_END = re.compile(rf"{_BRACKETS}|\n\s*|{_SEMICOLON}|[•。]|[.!?][\"')]?(?=\s|$)|(?<=[a-z]{{3}})\.(?=[a-z]{{3}})")
 _UNSPACED_END = re.compile(
     rf"{_BRACKETS}|\n\s*|{_SEMICOLON}|[•。!]|\t| {{2,}}(?![ \dx×*]|[cm]m)| {{3,}}|(?<!\d)\.(?!\d)"
-    r"|(?<=[^\x00-\x7f、×]|[ ,:?)])(?=(?P<item>\d{1,2})(?P<mark>[.、])\s?[^\x00-\x7f区组])"
+    r"|(?:(?<=[^\x00-\x7f、×]|[ ,:?)])|(?<=[^\x00-\x7f]\.))(?=(?P<item>\d{1,2})(?P<mark>[.、])\s?[^\x00-\x7f区组])"
     r"|(?<=[^\x00-\x7f、]) (?=[^\x00-\x7f×])"
 )
 _LABELLED_LINE = re.compile(r"[^\n.,。]{2,40}:|[-•*]\s|\(?\d{1,2}[.)、]\s*[^\d\s]")
@@ -73,7 +73,8 @@ def _aside_length(folded: str, spans: list[tuple[int, int]], name: str, closed: 
     """How many sentences a history or the like holds: its paragraph if a heading closes it, else its line, else one."""
     for number in range(1, len(spans)):
         gap = folded[spans[number - 1][1] : spans[number][0]]
-        if gap.count("\n") > (closed or name == "advice"):
+        labelled = not closed and name != "advice" and _LABELLED_LINE.match(folded, spans[number][0])
+        if labelled or gap.count("\n") > (closed or name == "advice"):
             return number
     on_own_lines = spans and "\n" in folded[spans[0][0] - 2 : spans[-1][1] + 2]
     return len(spans) if closed or (on_own_lines and (name == "advice" or spans[-1][1] < len(folded.rstrip()))) else 1
