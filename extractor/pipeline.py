@@ -50,9 +50,17 @@ class Reading(NamedTuple):
 
 
 class Pipeline:
-    def __init__(self, model: Path | None = None, edition: Edition | None = None, device: str = "auto", site_terms: Iterable[SiteTerm] = ()) -> None:
+    def __init__(
+        self,
+        model: Path | None = None,
+        edition: Edition | None = None,
+        device: str = "auto",
+        site_terms: Iterable[SiteTerm] = (),
+    ) -> None:
         self._site_terms = sorted(set(site_terms))
-        self._lexicons = {name: Lexicon(name, self._site_terms) if self._site_terms else lexicon(name) for name in languages()}
+        self._lexicons = {
+            name: Lexicon(name, self._site_terms) if self._site_terms else lexicon(name) for name in languages()
+        }
         self._model = model or SHIPPED_MODEL
         self._edition = edition
         self.tagger = Tagger(self._model, device)
@@ -66,7 +74,9 @@ class Pipeline:
         """A hash of the code and data that turn entities into a record, and of a forced edition."""
         files = [file for name in _RULE_PACKAGES for file in sorted((PACKAGE / name).glob("*.py"))]
         files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv"))
-        digest = hashlib.sha256(b"".join([repr(self._site_terms).encode(), *(file.read_bytes() for file in [Path(__file__), *files])])).hexdigest()[:12]
+        digest = hashlib.sha256(
+            b"".join([repr(self._site_terms).encode(), *(file.read_bytes() for file in [Path(__file__), *files])])
+        ).hexdigest()[:12]
         return f"{digest}-tnm{self._edition}" if self._edition else digest
 
     def tag(self, reports: Iterable[Report]) -> Iterator[Reading]:
@@ -92,7 +102,8 @@ class Pipeline:
             return _quarantined(reading, reading.refusal)
         words = self._lexicons[reading.language]
         statements = [
-            read_statement(sentence, folded, *tagged, words) for sentence, tagged in zip(reading.sentences, reading.tagged, strict=True)
+            read_statement(sentence, folded, *tagged, words)
+            for sentence, tagged in zip(reading.sentences, reading.tagged, strict=True)
         ]
         facts = link(folded, statements, words)
         if refusal := refusal_after_reading(folded, statements, words):

@@ -44,7 +44,8 @@ def tag(
     source: InputArgument,
     output: OutputOption = None,
     form: Annotated[
-        Literal["jsonl", "brat"], typer.Option("--format", help="BRAT writes a .txt and an .ann a report into --output.")
+        Literal["jsonl", "brat"],
+        typer.Option("--format", help="BRAT writes a .txt and an .ann a report into --output."),
     ] = "jsonl",
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,

@@ -49,21 +49,32 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
     for place in statement.places:
         assert place.first
         at = bisect_left(indexes, place.first.index)
-        head = None if _is_heading(statement, place, heads) else _head_of_place(statement, place, heads[max(0, at - _REACH) : at], heads[at : at + _REACH], lexicon)
+        head = (
+            None
+            if _is_heading(statement, place, heads)
+            else _head_of_place(statement, place, heads[max(0, at - _REACH) : at], heads[at : at + _REACH], lexicon)
+        )
         (head.places if head else loose_places).append(place)
     things = [head for head in heads if head.kind in NOUNS | VERDICTS]
     for thing in things[1:]:
         thing.aside = thing.kind in ("mass", "lymph") and _is_aside(statement, thing)
     indexes = [thing.index for thing in things]
-    subjects = {place.first.index for place in statement.places if place.first and _is_subject(place, loose_places, heads)}
+    subjects = {
+        place.first.index for place in statement.places if place.first and _is_subject(place, loose_places, heads)
+    }
     loose_modifiers = []
     for term in statement.terms:
         if term.kind in MODIFIERS:
             at = bisect_left(indexes, term.index)
-            head = _head_of_modifier(statement, term, things[max(0, at - 3 * _REACH) : at], things[at : at + 2], lexicon)
+            head = _head_of_modifier(
+                statement, term, things[max(0, at - 3 * _REACH) : at], things[at : at + 2], lexicon
+            )
             # "The aorta measures 4 cm": a structure that stands between takes the modifier for itself.
             since = head.index if head else -1
-            if any(since < index < term.index and (head is None or statement.terms[index].clause == term.clause) for index in subjects):
+            if any(
+                since < index < term.index and (head is None or statement.terms[index].clause == term.clause)
+                for index in subjects
+            ):
                 continue
             (head.modifiers if head else loose_modifiers).append(term)
     return loose_places, loose_modifiers
@@ -80,11 +91,23 @@ def _is_adjective(statement: Statement, term: Term, lexicon: Lexicon) -> bool:
         return False
     step = 1 if lexicon.side_first else -1
     for index in range(term.index + step, term.index + 4 * step, step):
-        if not 0 <= index < len(statement.terms) or (between := statement.terms[max(index, index - step)]).links or between.gap > 3:
+        if (
+            not 0 <= index < len(statement.terms)
+            or (between := statement.terms[max(index, index - step)]).links
+            or between.gap > 3
+        ):
             return False
-        if statement.terms[index].kind in ("mass", "effusion") or (statement.terms[index].kind == "lymph" and lexicon.side_first):
+        if statement.terms[index].kind in ("mass", "effusion") or (
+            statement.terms[index].kind == "lymph" and lexicon.side_first
+        ):
             return True
-        if statement.terms[index].kind not in ("density", "shape", "degree", "multiple", *(() if lexicon.head_last else ("place", "pleura", "organ"))):
+        if statement.terms[index].kind not in (
+            "density",
+            "shape",
+            "degree",
+            "multiple",
+            *(() if lexicon.head_last else ("place", "pleura", "organ")),
+        ):
             return False
     return False
 
@@ -93,15 +116,21 @@ def _is_aside(statement: Statement, head: Term) -> bool:
     clause = statement.clause(head.clause)
     lead = set().union(*(term.links for term in clause if term.index <= head.index))
     after = [term for term in clause if term.index > head.index]
-    if "against" in lead and "verb" not in lead and any(term.kind in ("contact", "change") or "fused" in term.codes for term in after):
+    if (
+        "against" in lead
+        and "verb" not in lead
+        and any(term.kind in ("contact", "change") or "fused" in term.codes for term in after)
+    ):
         return True
-    placed = any(place.kind in ("lung", "station", "pleura") and (place.side or place.kind != "lung") for place in head.places)
-    followed = bool(after) and after[0].kind in ("mass", "opacity") or any(term.kind == "mass" for term in after[:3])
+    placed = any(
+        place.kind in ("lung", "station", "pleura") and (place.side or place.kind != "lung") for place in head.places
+    )
+    followed = (bool(after) and after[0].kind in ("mass", "opacity")) or any(term.kind == "mass" for term in after[:3])
     return head.kind == "mass" and not placed and not followed and ("part" in head.codes or "like" in head.links)
 
 
 def _is_heading(statement: Statement, place: Place, heads: list[Term]) -> bool:
-    """"Mediastinum:" only sets the scene for what follows."""
+    """ "Mediastinum:" only sets the scene for what follows."""
     assert place.first
     opening = statement.clause(0)
     labelled = len(opening) < len(statement.terms) and "colon" in statement.terms[len(opening)].links
@@ -119,12 +148,19 @@ def _is_subject(place: Place, loose: list[Place], heads: list[Term]) -> bool:
     ))  # fmt: skip
 
 
-def _head_of_place(statement: Statement, place: Place, before: list[Term], after: list[Term], lexicon: Lexicon) -> Term | None:
+def _head_of_place(
+    statement: Statement, place: Place, before: list[Term], after: list[Term], lexicon: Lexicon
+) -> Term | None:
     assert place.first and place.last
     costs = _COSTS["central" if place.name in CENTRAL and place.kind == "station" else place.kind]
     first, last = place.first, place.last
     opener = first
-    while opener.index and opener.at - statement.terms[opener.index - 1].at < 0.7 and statement.terms[opener.index - 1].kind not in HEADS and "in" not in opener.links:
+    while (
+        opener.index
+        and opener.at - statement.terms[opener.index - 1].at < 0.7
+        and statement.terms[opener.index - 1].kind not in HEADS
+        and "in" not in opener.links
+    ):
         opener = statement.terms[opener.index - 1]
     introduced = "in" in opener.links or (opener.kind == "largest")
     clause = statement.clause(first.clause)
@@ -133,16 +169,42 @@ def _head_of_place(statement: Statement, place: Place, before: list[Term], after
     best, least = None, math.inf
     for passed, head in enumerate(reversed(before)):
         cost = first.at - head.at + costs.get(head.kind, math.inf) + passed * 0.8
-        if head.kind != "metastasis" and place.kind in ("organ", "pleura") and first.links & LISTING and _follows_metastasis(before, head):
+        if (
+            head.kind != "metastasis"
+            and place.kind in ("organ", "pleura")
+            and first.links & LISTING
+            and _follows_metastasis(before, head)
+        ):
             continue
         if head.clause != first.clause:
-            elaborates = introduced or "colon" in clause[0].links or not lexicon.head_last or any(term.kind in ("size", "largest") for term in clause)
-            listing = head.kind in ("mass", "lymph", "metastasis", "effusion") or (head.kind in RELATIONS and place.kind != "lung" and not lexicon.head_last)
-            if not (elaborates and listing and head.assertion != "absent" or (listing and not lexicon.head_last and headless)) or (place.kind == "vessel" and head.kind not in RELATIONS):
+            elaborates = (
+                introduced
+                or "colon" in clause[0].links
+                or not lexicon.head_last
+                or any(term.kind in ("size", "largest") for term in clause)
+            )
+            listing = head.kind in ("mass", "lymph", "metastasis", "effusion") or (
+                head.kind in RELATIONS and place.kind != "lung" and not lexicon.head_last
+            )
+            if not (
+                (elaborates and listing and head.assertion != "absent")
+                or (listing and not lexicon.head_last and headless)
+            ) or (place.kind == "vessel" and head.kind not in RELATIONS):
                 continue
-            if place.kind in ("organ", "airway", "pleura") and head.kind not in RELATIONS and not (introduced or head.kind == "metastasis" or any(each.kind == place.kind for each in head.places)):
+            if (
+                place.kind in ("organ", "airway", "pleura")
+                and head.kind not in RELATIONS
+                and not (
+                    introduced or head.kind == "metastasis" or any(each.kind == place.kind for each in head.places)
+                )
+            ):
                 continue
-            if head.kind == "metastasis" and any(term.kind == "size" for term in clause) and place.kind == "organ" and not introduced:
+            if (
+                head.kind == "metastasis"
+                and any(term.kind == "size" for term in clause)
+                and place.kind == "organ"
+                and not introduced
+            ):
                 continue
             if headless or (introduced and place.kind == "lung"):
                 cost = min(cost, _ACROSS_CLAUSES + costs.get(head.kind, math.inf) + passed * 0.3)
@@ -159,7 +221,10 @@ def _head_of_place(statement: Statement, place: Place, before: list[Term], after
             between = statement.terms[last.index + 1 : head.index]
             if lexicon.head_last or head_before or passed or any(term.kind == "normal" for term in between):
                 continue
-            if any(term.kind == "negation" and term.clause == last.clause for term in between) or place.kind in ("vessel", "airway"):
+            if any(term.kind == "negation" and term.clause == last.clause for term in between) or place.kind in (
+                "vessel",
+                "airway",
+            ):
                 continue
             cost = max(cost, _ACROSS_CLAUSES + 1) + 3 * (head.kind not in NOUNS)
         if head.kind in RELATIONS and place.kind in ("lung", "side"):
@@ -184,39 +249,72 @@ def is_minor(head: Term) -> bool:
     """A head that only describes the lesion before it, so that what follows goes past it."""
     if head.assertion == "absent" or head.kind == "paop" or head.aside:
         return True
-    if head.kind == "mass" and "vague" in head.codes and not head.places and any(term.kind == "shape" and "patchy" in term.codes for term in head.modifiers):
+    if (
+        head.kind == "mass"
+        and "vague" in head.codes
+        and not head.places
+        and any(term.kind == "shape" and "patchy" in term.codes for term in head.modifiers)
+    ):
         return True
     if head.kind == "finding" and any(term.kind == "relative" and "adjacent" in term.codes for term in head.modifiers):
         return True
-    if head.kind in ("mass", "opacity") and any(term.kind == "relative" and term.index < head.index and {"inside", "adjacent", "distal"} & set(term.codes) for term in head.modifiers):
+    if head.kind in ("mass", "opacity") and any(
+        term.kind == "relative" and term.index < head.index and {"inside", "adjacent", "distal"} & set(term.codes)
+        for term in head.modifiers
+    ):
         return not any(place.kind != "side" for place in head.places)
     if head.kind in ("mass", "lymph"):
         return False
-    return not any(place.kind in ("lung", "organ", "station") and not (head.kind == "finding" and place.name in _NEIGHBOURS) or head.kind == "effusion" for place in head.places)
+    return not any(
+        (place.kind in ("lung", "organ", "station") and not (head.kind == "finding" and place.name in _NEIGHBOURS))
+        or head.kind == "effusion"
+        for place in head.places
+    )
 
 
 def _is_elsewhere(head: Term) -> bool:
     return any(place.kind == "organ" and place.name in FAR_ORGANS for place in head.places)
 
 
-def _head_of_modifier(statement: Statement, term: Term, before: list[Term], after: list[Term], lexicon: Lexicon) -> Term | None:
+def _head_of_modifier(
+    statement: Statement, term: Term, before: list[Term], after: list[Term], lexicon: Lexicon
+) -> Term | None:
     left = before[-1] if before else None
-    if left and is_minor(left) and (left.clause != term.clause or (term.kind == "shape" and left.kind == "finding") or (left.kind in VERDICTS and term.kind != "multiple")):
-        left = next((head for head in reversed(before) if not is_minor(head) or _is_elsewhere(head)), left if left.holds and left.clause == term.clause else None)
+    if (
+        left
+        and is_minor(left)
+        and (
+            left.clause != term.clause
+            or (term.kind == "shape" and left.kind == "finding")
+            or (left.kind in VERDICTS and term.kind != "multiple")
+        )
+    ):
+        left = next(
+            (head for head in reversed(before) if not is_minor(head) or _is_elsewhere(head)),
+            left if left.holds and left.clause == term.clause else None,
+        )
     right = after[0] if after else None
     if right is None:
         return left
     distance = right.at - term.at
     if left is None:
         listed = lexicon.comma_lists and right.kind in ("mass", "lymph", "opacity")
-        return right if right.clause == term.clause and (distance < 2 or right.kind in NOUNS or right.places) or listed else None
+        return (
+            right
+            if (right.clause == term.clause and (distance < 2 or right.kind in NOUNS or right.places)) or listed
+            else None
+        )
     if "open" in statement.links_between(term, right) and term.kind not in _QUANTIFIERS:
         return left
     if left.kind not in ("mass", "lymph", "opacity") and right.kind in ("mass", "lymph") and distance < 0.3:
         return right
     if term.kind == "another" and distance < 8 and (right.clause == term.clause):
         return right
-    if right.kind not in ("mass", "lymph", "opacity") and term.kind in ("size", "shape", "solid_part", "largest", "prior_size", "measure_type") and distance > 0.1:
+    if (
+        right.kind not in ("mass", "lymph", "opacity")
+        and term.kind in ("size", "shape", "solid_part", "largest", "prior_size", "measure_type")
+        and distance > 0.1
+    ):
         return left
     if not lexicon.side_first and term.kind not in _QUANTIFIERS and left.clause == term.clause:
         distance += 1.0
@@ -226,7 +324,7 @@ def _head_of_modifier(statement: Statement, term: Term, before: list[Term], afte
 
 
 def _opens_noun_phrase(statement: Statement, term: Term, left: Term, right: Term) -> bool:
-    """"…and a 9 mm, smooth, solid nodule": nothing but commas between the modifier and its noun."""
+    """ "…and a 9 mm, smooth, solid nodule": nothing but commas between the modifier and its noun."""
     between = statement.terms[term.index + 1 : right.index + 1]
     article = any("a" in each.links for each in statement.terms[left.index + 1 : term.index + 1])
     return article and all(not each.links - {"comma"} for each in between)

@@ -10,7 +10,16 @@ from extractor.facts.terms import Statement, Term
 from extractor.text.lexicon import Lexicon
 from extractor.text.sentences import REPORTING
 
-_EXAM_CODES = ("screening", "immunosuppressed", "nodes_unassessable", "no_primary", "incomplete", "prior_sought", "baseline", "compared")
+_EXAM_CODES = (
+    "screening",
+    "immunosuppressed",
+    "nodes_unassessable",
+    "no_primary",
+    "incomplete",
+    "prior_sought",
+    "baseline",
+    "compared",
+)
 _VERSION = re.compile(r"\(?(?:v(?:ersion)?\.? ?)?(?:20\d\d|1\.[01])\)?")
 _CATEGORY = re.compile(r"(?<![\d.])([0-4]) ?([abx](?![a-rt-z]))?[ -/]?(s\b)?(?![\d]|\.\d| ?[cm]m)", re.ASCII)
 _TNM = {
@@ -29,7 +38,10 @@ def cancer_context(mentions: list[Mention]) -> set[str]:
         if head.kind != "malignancy" or head.assertion in ("absent", "possible") or head.time in ("question", "advice"):
             continue
         places = mention.places or [place for each in mention.subjects for place in each.places]
-        if "other" in head.codes or any(place.kind == "organ" or place.name == "mediastinum" for place in places) and not any(place.kind == "lung" for place in places):
+        if "other" in head.codes or (
+            any(place.kind == "organ" or place.name == "mediastinum" for place in places)
+            and not any(place.kind == "lung" for place in places)
+        ):
             context.add("other_cancer")
         elif head.time != "now" and ("lung" in head.codes or any(place.kind == "lung" for place in places)):
             context.add("known_lung_cancer")
@@ -45,7 +57,9 @@ def cancer_context(mentions: list[Mention]) -> set[str]:
     return context
 
 
-def read_context(facts: ReportFacts, folded: str, statements: list[Statement], mentions: list[Mention], lexicon: Lexicon) -> None:
+def read_context(
+    facts: ReportFacts, folded: str, statements: list[Statement], mentions: list[Mention], lexicon: Lexicon
+) -> None:
     context = facts.context
     context |= {code for code in _EXAM_CODES if lexicon.pattern("exam", code).search(folded)}
     if "screening" in context and not any(_names_screening(statement, lexicon) for statement in statements):
@@ -53,7 +67,12 @@ def read_context(facts: ReportFacts, folded: str, statements: list[Statement], m
     terms = [term for statement in statements for term in statement.terms if term.time not in ("advice", "question")]
     if any(term.kind == "treatment" and term.assertion != "absent" for term in terms):
         context.add("treated")
-    if any(term.kind == "gone" and "resected" in term.codes and ("lung" in term.codes or any(place.kind == "lung" for place in term.places)) for term in terms):
+    if any(
+        term.kind == "gone"
+        and "resected" in term.codes
+        and ("lung" in term.codes or any(place.kind == "lung" for place in term.places))
+        for term in terms
+    ):
         context.add("resected")
     if any(term.kind == "lymph" for term in terms):
         context.add("nodes_mentioned")
@@ -81,7 +100,12 @@ def _names_screening(statement: Statement, lexicon: Lexicon) -> bool:
     found = lexicon.pattern("exam", "screening").search(statement.text)
     before = [term for term in statement.terms if found and term.start - term.sentence < found.start()]
     advised = statement.sentence.section == "advice" or any(term.time == "advice" for term in statement.terms[:1])
-    return bool(found) and not advised and not (before and before[-1].kind == "organ") and not any(term.kind == "advice" and "condition" in term.codes for term in before)
+    return (
+        bool(found)
+        and not advised
+        and not (before and before[-1].kind == "organ")
+        and not any(term.kind == "advice" and "condition" in term.codes for term in before)
+    )
 
 
 def _read_categories(facts: ReportFacts, statements: list[Statement]) -> None:
@@ -93,14 +117,27 @@ def _read_categories(facts: ReportFacts, statements: list[Statement]) -> None:
                 continue
             section = statement.sentence.section
             earlier = section in ("history", "comparison") or term.time == "past" or _is_earlier(statement, term)
-            rest = _VERSION.sub(" ", statement.text[term.start - statement.sentence.start :][:60].partition("rads")[2] if "lung_rads" in term.codes else term.text)
-            if "lung_rads" in term.codes or ("bare" in term.codes and term.index == len(statement.terms) - 1 and any("lung_rads" in each.codes or "rads" in each.text for other in statements for each in other.terms)):
+            rest = _VERSION.sub(
+                " ",
+                statement.text[term.start - statement.sentence.start :][:60].partition("rads")[2]
+                if "lung_rads" in term.codes
+                else term.text,
+            )
+            if "lung_rads" in term.codes or (
+                "bare" in term.codes
+                and term.index == len(statement.terms) - 1
+                and any(
+                    "lung_rads" in each.codes or "rads" in each.text for other in statements for each in other.terms
+                )
+            ):
                 lead = statement.text[: term.end - term.sentence].rpartition("lung")[0][-9:]  # "4A on Lung-RADS"
                 if category := _CATEGORY.search(rest) or _CATEGORY.search(lead):
                     value = "".join(filter(None, category.groups())).upper()
                     if earlier:
                         facts.prior_lung_rads = value.rstrip("S")
-                    elif len(categories) <= 2 and not any(each.kind == "advice" and "condition" in each.codes for each in statement.terms[: term.index]):
+                    elif len(categories) <= 2 and not any(
+                        each.kind == "advice" and "condition" in each.codes for each in statement.terms[: term.index]
+                    ):
                         found.append((section, Stated(value, [term.span])))
             elif not earlier and term.holds and term.assertion != "possible":
                 for part, pattern in _TNM.items():
@@ -113,7 +150,12 @@ def _read_categories(facts: ReportFacts, statements: list[Statement]) -> None:
 def _is_earlier(statement: Statement, category: Term) -> bool:
     before = [term for term in statement.terms[: category.index] if term.clause >= category.clause - 1]
     since = [term for term in before if term.kind in ("earlier", "category", "size")]
-    return bool(since) and since[-1].kind == "earlier" and "now" not in statement.links_between(since[-1], category) and category.at - since[-1].at < 3
+    return (
+        bool(since)
+        and since[-1].kind == "earlier"
+        and "now" not in statement.links_between(since[-1], category)
+        and category.at - since[-1].at < 3
+    )
 
 
 def _this_exam(found: list[tuple[str, Stated]]) -> Stated | None:
@@ -121,7 +163,13 @@ def _this_exam(found: list[tuple[str, Stated]]) -> Stated | None:
     for sections in (("addendum",), ("impression", "findings", "body"), ("advice",)):
         own = [stated for section, stated in found if section in sections]
         if len({stated.value for stated in own}) >= 4:
-            return own[0] if sections != ("advice",) and own[0].value not in ("0", "1") else own[-1] if sections != ("advice",) else None
+            return (
+                own[0]
+                if sections != ("advice",) and own[0].value not in ("0", "1")
+                else own[-1]
+                if sections != ("advice",)
+                else None
+            )
         if own:
             return own[-1] if sections == ("addendum",) else max(own, key=lambda stated: stated.value)
     return None
@@ -133,22 +181,39 @@ def _months(statements: list[Statement], lexicon: Lexicon) -> float | None:
     number = "|".join([r"\d+", *(word for word, value in lexicon.numbers.items() if value != ".")])
     pattern = re.compile(rf"(?<![\d.a-z-])({number})[ -]?(?:({units['months']})|{units['years']})")
     for statement in statements:
-        advice = next((term.start - statement.sentence.start for term in statement.terms if term.kind == "advice"), None)
-        compares = statement.sentence.section == "comparison" or any(term.kind in ("earlier", "change") for term in statement.terms)
+        advice = next(
+            (term.start - statement.sentence.start for term in statement.terms if term.kind == "advice"), None
+        )
+        compares = statement.sentence.section == "comparison" or any(
+            term.kind in ("earlier", "change") for term in statement.terms
+        )
         if compares or statement is statements[0]:
             for found in pattern.finditer(statement.text):
                 months = float(lexicon.numbers.get(found[1], found[1])) * (1 if found[2] else 12)
-                if months <= _TYPICAL_MONTHS and (advice is None or found.start() < advice + 20 and statement is statements[0] or found.end() < advice - 15):
+                if months <= _TYPICAL_MONTHS and (
+                    advice is None
+                    or (found.start() < advice + 20 and statement is statements[0])
+                    or found.end() < advice - 15
+                ):
                     return months
     return None
 
 
 def _atypical_cyst(statement: Statement, lexicon: Lexicon) -> Lesion | None:
-    cysts = [term for term in statement.terms if term.kind in ("mass", "opacity", "benign") and term.holds and "cyst" in lexicon.codes("opacity", term.text)]
+    cysts = [
+        term
+        for term in statement.terms
+        if term.kind in ("mass", "opacity", "benign") and term.holds and "cyst" in lexicon.codes("opacity", term.text)
+    ]
     if not cysts or any(place.kind == "organ" for place in statement.places):
         return None
     traits = set(lexicon.codes("sentence", statement.text)) | {"cyst"}
-    walls = [size for term in statement.terms if term.kind == "measure" for size in read_size(term.text, lexicon).millimetres(None)]
+    walls = [
+        size
+        for term in statement.terms
+        if term.kind == "measure"
+        for size in read_size(term.text, lexicon).millimetres(None)
+    ]
     if "thick_wall" in traits and walls and max(walls) < 2:
         traits.remove("thick_wall")
     changes = [term.codes[0] for term in statement.terms if term.kind == "change" and term.codes and term.holds]

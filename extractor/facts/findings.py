@@ -62,11 +62,19 @@ def objects(relation: Mention) -> list[Place]:
     following = statement.terms[head.index + 1 : head.index + 2]
     if head.kind == "obstruction" and tubes and not any(term.kind in RELATIONS and term.places for term in following):
         return last_list(tubes)
-    partners = [term for term in statement.terms if term is not head and term.places and (term.kind in RELATIONS or term.kind == "finding")]
+    partners = [
+        term
+        for term in statement.terms
+        if term is not head and term.places and (term.kind in RELATIONS or term.kind == "finding")
+    ]
     partners = [term for term in partners if term.index < head.index or term.at - head.at < 2.5]
     if partners:
         return min(partners, key=lambda term: abs(term.at - head.at) - 3 * (term.index == head.index + 1)).places
-    return [place for place in statement.places if place.start < head.start and place.kind in ("airway", "vessel", "pleura", "organ")][-1:]
+    return [
+        place
+        for place in statement.places
+        if place.start < head.start and place.kind in ("airway", "vessel", "pleura", "organ")
+    ][-1:]
 
 
 def _sides(places: list[Place]) -> list[str | None]:
@@ -83,9 +91,13 @@ def _tell(mention: Mention, mentions: list[Mention], lexicon: Lexicon) -> Iterat
         names = _effusions(mention)
     elif mention.what == "paop":
         obstructive = _is_obstructive(mention, lexicon)
-        if "atelectasis" in head.codes and not any(place.kind == "organ" and not mention.inherited for place in mention.places):
+        if "atelectasis" in head.codes and not any(
+            place.kind == "organ" and not mention.inherited for place in mention.places
+        ):
             names.append(("atelectasis", in_lung))
-        if "pneumonia" in head.codes and (obstructive or mention.subject and mention.subject.what in ("lesion", "malignancy")):
+        if "pneumonia" in head.codes and (
+            obstructive or (mention.subject and mention.subject.what in ("lesion", "malignancy"))
+        ):
             names.append(("obstructive_pneumonia", in_lung))
             obstructive = obstructive is not False
     elif mention.what == "benign" and "infection" in head.codes and _shares_obstruction(mention, lexicon):
@@ -94,14 +106,21 @@ def _tell(mention: Mention, mentions: list[Mention], lexicon: Lexicon) -> Iterat
         if not any(place.kind == "organ" or place.name == "mediastinum" for place in head.places):
             names = [("emphysema", head.places)]
     elif mention.what == "obstruction":
-        if any(place.name == "stump" for place in mention.statement.places) or any(term.kind == "gone" and "resected" in term.codes and head.clause - term.clause in (0, 1) for term in mention.statement.terms):
+        if any(place.name == "stump" for place in mention.statement.places) or any(
+            term.kind == "gone" and "resected" in term.codes and head.clause - term.clause in (0, 1)
+            for term in mention.statement.terms
+        ):
             return  # cut off by a surgeon
-        if airways := [place for place in objects(mention) if place.kind == "airway" and place.name not in ("trachea", "carina")]:
+        if airways := [
+            place for place in objects(mention) if place.kind == "airway" and place.name not in ("trachea", "carina")
+        ]:
             names = [("bronchial_obstruction", airways if any(place.side for place in airways) else nearby)]
         elif "airway" in head.codes:
             names = [("bronchial_obstruction", nearby)]
     elif mention.what == "retraction":
-        if "pleural" in head.codes or any(place.kind == "pleura" or place.name == "fissural" for place in objects(mention)):
+        if "pleural" in head.codes or any(
+            place.kind == "pleura" or place.name == "fissural" for place in objects(mention)
+        ):
             names = [("pleural_retraction", nearby)]
     elif mention.what in ("pleural", "lesion") and head.kind == "mass" and (pleura := pleural_places(mention)):
         nodular = mention.nouns & {"nodule", "mass", "tiny"} and not (head.aside and mention.inherited)
@@ -124,7 +143,11 @@ def _effusions(mention: Mention) -> list[tuple[str, list[Place]]]:
     sided = [place for place in places if place.kind in ("side", "lung")]
     elsewhere = [place for place in places if place.kind in ("organ", "station", "vessel")]
     names = []
-    if pleural or "pleural" in codes or ("effusion" in codes and not elsewhere and "other" not in codes and "pericardial" not in codes):
+    if (
+        pleural
+        or "pleural" in codes
+        or ("effusion" in codes and not elsewhere and "other" not in codes and "pericardial" not in codes)
+    ):
         names.append(("pleural_effusion", pleural + sided))
     if "pericardial" in codes or any(place.name == "pericardium" for place in elsewhere):
         names.append(("pericardial_effusion", []))
@@ -138,18 +161,33 @@ def _is_obstructive(mention: Mention, lexicon: Lexicon) -> bool | None:
     if "obstructive" in head.codes or _shares_obstruction(mention, lexicon):
         return True
     earlier = statement.terms[: head.index]
-    if "passive" in head.codes or any(term.kind == "effusion" and term.holds and "with" in statement.links_between(term, head) for term in earlier[-6:]):
+    if "passive" in head.codes or any(
+        term.kind == "effusion" and term.holds and "with" in statement.links_between(term, head)
+        for term in earlier[-6:]
+    ):
         return False
-    blocked = any(term.kind == "obstruction" and term.holds and any(place.kind == "airway" for place in term.places) for term in statement.terms)
+    blocked = any(
+        term.kind == "obstruction" and term.holds and any(place.kind == "airway" for place in term.places)
+        for term in statement.terms
+    )
     subject = mention.subject
-    caused = bool(subject and subject.statement is statement and subject.what in ("lesion", "malignancy") and "causing" in statement.links_between(subject.head, head))
+    caused = bool(
+        subject
+        and subject.statement is statement
+        and subject.what in ("lesion", "malignancy")
+        and "causing" in statement.links_between(subject.head, head)
+    )
     return True if blocked or caused or mention.has("relative", "distal") else None
 
 
 def _shares_obstruction(mention: Mention, lexicon: Lexicon) -> bool:
-    """"Obstructive collapse and pneumonia": one adjective serves both."""
+    """ "Obstructive collapse and pneumonia": one adjective serves both."""
     terms, head = mention.statement.terms, mention.head
     neighbour = head.index - 1 if lexicon.side_first else head.index + 1
-    if not 0 <= neighbour < len(terms) or terms[neighbour].kind != "paop" or "obstructive" not in terms[neighbour].codes:
+    if (
+        not 0 <= neighbour < len(terms)
+        or terms[neighbour].kind != "paop"
+        or "obstructive" not in terms[neighbour].codes
+    ):
         return False
     return terms[max(neighbour, head.index)].links <= {"and", "or", "with"}

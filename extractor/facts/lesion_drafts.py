@@ -57,14 +57,22 @@ def draft_lesions(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
     for mention in mentions:
         if not _is_lesion(mention):
             continue
-        places = [place for place in mention.places if place.kind in ("lung", "side") or place.name in ("hilum", "fissural")]
+        places = [
+            place for place in mention.places if place.kind in ("lung", "side") or place.name in ("hilum", "fissural")
+        ]
         places = places or [place for place in mention.places if place.kind in ("airway", "pleura")]
         if places and all(place.kind == "airway" and not place.side for place in places):  # an endobronchial tumour
-            places = [place for place in mention.statement.places if place.kind == "airway" and place.side][:1] or places
+            places = [place for place in mention.statement.places if place.kind == "airway" and place.side][
+                :1
+            ] or places
         if any(place.name == "main_bronchus" for place in places):
             places = [replace(place, level=None) for place in places]
         if mention.what == "lesion" and not any(place.side for place in places) and not mention.plural:
-            places = [replace(place, side=side) for side in _side_of_neighbours(mention) for place in places or [Place("lung")]] or places
+            places = [
+                replace(place, side=side)
+                for side in _side_of_neighbours(mention)
+                for place in places or [Place("lung")]
+            ] or places
         verdicts = mention.verdicts + ([mention] if mention.what in ("malignancy", "metastasis") else [])
         for member in members(mention, places, lexicon):
             values, traits = _describe(mention, member, lexicon)
@@ -79,26 +87,49 @@ def draft_lesions(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
 
 def _side_of_neighbours(mention: Mention) -> set[str]:
     """A tumour is on the side of the bronchus that it blocks and of the lobe that collapses."""
-    affected = [place for term in mention.statement.terms if term.kind in ("obstruction", "invasion", "paop") for place in term.places]
+    affected = [
+        place
+        for term in mention.statement.terms
+        if term.kind in ("obstruction", "invasion", "paop")
+        for place in term.places
+    ]
     sides = {place.side for place in affected if place.kind in ("airway", "lung") and place.side}
     if any(place.name == "stump" for place in mention.places):
-        sides = sides or {place.side for place in mention.statement.places if place.kind in ("lung", "vessel") and place.side}
+        sides = sides or {
+            place.side for place in mention.statement.places if place.kind in ("lung", "vessel") and place.side
+        }
     return sides if len(sides) == 1 else set()
 
 
 def _is_lesion(mention: Mention) -> bool:
     head = mention.head
     if mention.what == "malignancy":
-        lung = any(place.kind in ("lung", "side") or place.name == "hilum" for place in mention.places) or "lung" in head.codes
+        lung = (
+            any(place.kind in ("lung", "side") or place.name == "hilum" for place in mention.places)
+            or "lung" in head.codes
+        )
         foreign = any(place.kind == "organ" for place in mention.places) or "other" in head.codes
         own = not any(each.what == "lesion" for each in mention.subjects)
-        lung = lung or head.time == "now" and not mention.subjects and not mention.places
-        return head.time in ("now", "past") and head.assertion != "absent" and own and not foreign and not names_origin(mention) and lung
+        lung = lung or (head.time == "now" and not mention.subjects and not mention.places)
+        return (
+            head.time in ("now", "past")
+            and head.assertion != "absent"
+            and own
+            and not foreign
+            and not names_origin(mention)
+            and lung
+        )
     if not head.holds:
         return False
     if mention.what == "metastasis":
-        in_lung = any(place.kind == "lung" for place in mention.places) or ("satellite" in head.codes and not mention.places)
-        return in_lung and "lymphangitic" not in head.codes and not any(each.what in ("lesion", "opacity") for each in mention.subjects)
+        in_lung = any(place.kind == "lung" for place in mention.places) or (
+            "satellite" in head.codes and not mention.places
+        )
+        return (
+            in_lung
+            and "lymphangitic" not in head.codes
+            and not any(each.what in ("lesion", "opacity") for each in mention.subjects)
+        )
     if mention.what == "opacity":
         if mention.verdict("malignancy") in ("present", "probable"):
             return True
@@ -110,21 +141,34 @@ def _is_lesion(mention: Mention) -> bool:
         return False
     if "air_space" in mention.nouns and "nodule" not in mention.nouns:
         return mention.verdict("malignancy") in ("present", "probable")
-    if not mention.has("size") and (head.assertion == "possible" and not mention.verdicts or _is_only_remembered(mention)):
+    if not mention.has("size") and (
+        (head.assertion == "possible" and not mention.verdicts) or _is_only_remembered(mention)
+    ):
         return False
     if mention.nouns <= {"vague", "back_reference", "plural"} and head.text and not mention.has("size"):
         return bool(mention.verdict("malignancy", "metastasis")) or mention.has("density", "solid") or (
             not mention.verdict("benign") and not mention.has("density") and not mention.plural and not mention.inherited
             and any(place.lobe or place.name == "hilum" for place in mention.places) and not mention.has("shape", "patchy")
         )  # fmt: skip
-    inner = mention.inherited and any(term.kind == "relative" and "inside" in term.codes and term.index < head.index for term in head.modifiers)
+    inner = mention.inherited and any(
+        term.kind == "relative" and "inside" in term.codes and term.index < head.index for term in head.modifiers
+    )
     return not (inner and mention.subject and mention.subject.what == "lesion")
 
 
 def _is_only_remembered(mention: Mention) -> bool:
     """All that is said of it is its size on an earlier exam, or a guideline's threshold."""
-    remembered = mention.has("prior_size") and mention.has("earlier") and not mention.has("change") and mention.statement.terms[0].kind != "mass"
-    return (remembered and not mention.has("measure")) or (mention.has("measure") and not any(place.side for place in mention.places) and "under" in mention.statement.links_between(mention.head, mention.statement.terms[-1]))
+    remembered = (
+        mention.has("prior_size")
+        and mention.has("earlier")
+        and not mention.has("change")
+        and mention.statement.terms[0].kind != "mass"
+    )
+    return (remembered and not mention.has("measure")) or (
+        mention.has("measure")
+        and not any(place.side for place in mention.places)
+        and "under" in mention.statement.links_between(mention.head, mention.statement.terms[-1])
+    )
 
 
 def _describe(mention: Mention, member: Member, lexicon: Lexicon) -> tuple[dict[str, Any], set[str]]:
@@ -138,12 +182,19 @@ def _describe(mention: Mention, member: Member, lexicon: Lexicon) -> tuple[dict[
     values: dict[str, Any] = {}
     for size in [member.size, *member.extras]:
         if size:
-            name = {(False, False): "long", (False, True): "solid", (True, False): "prior_long", (True, True): "prior_solid"}[size.prior, size.solid]
+            name = {
+                (False, False): "long",
+                (False, True): "solid",
+                (True, False): "prior_long",
+                (True, True): "prior_solid",
+            }[size.prior, size.solid]
             second = {"long": "short", "solid": "solid_short", "prior_long": "prior_short"}.get(name)
             if f"{name}_mm" not in values:
                 values[f"{name}_mm"] = size.millimetres[0]
                 values |= {f"{second}_mm": size.millimetres[1]} if second and len(size.millimetres) > 1 else {}
-    values["volume_mm3"] = next(filter(None, (read_volume(term.text, lexicon) for term in affirmed if term.kind == "measure")), None)
+    values["volume_mm3"] = next(
+        filter(None, (read_volume(term.text, lexicon) for term in affirmed if term.kind == "measure")), None
+    )
     values["density"], values["calcification"] = _density(mention, modifiers, values, lexicon)
     values["margin"] = next((margin for code, margin in _MARGINS.items() if ("shape", code) in codes), None)
     values["change"] = next((term.codes[0] for term in affirmed if term.kind == "change" and term.codes), None)
@@ -156,18 +207,30 @@ def _describe(mention: Mention, member: Member, lexicon: Lexicon) -> tuple[dict[
     traits |= {"cyst"} if "cyst" in lexicon.codes("opacity", mention.head.text) else set()
     traits |= {"typical"} if "typical" in lexicon.codes("sentence", mention.statement.text) else set()
     traits |= {"tiny"} if mention.nouns & {"tiny", "miliary"} else set()
-    traits |= {"diffuse"} if "miliary" in mention.nouns or any(place.name == "all_lobes" for place in mention.places) else set()
+    traits |= (
+        {"diffuse"}
+        if "miliary" in mention.nouns or any(place.name == "all_lobes" for place in mention.places)
+        else set()
+    )
     traits |= {"perifissural"} if any(place.name == "fissural" for place in mention.places) else set()
     if airways := [place.name for place in mention.places if place.kind == "airway" and not mention.inherited]:
         traits.add("subsegmental_airway" if "subsegmental" in airways else "airway")
     for verdict in [mention, *mention.verdicts]:
-        traits |= set(verdict.head.codes) & {"perifissural_node", "secretions", "infection"} if verdict.head.kind == "benign" else set()
-    if any(term.kind == "solid_part" for term in affirmed) and "solid_part_changed" in lexicon.codes("sentence", mention.statement.text):
+        traits |= (
+            set(verdict.head.codes) & {"perifissural_node", "secretions", "infection"}
+            if verdict.head.kind == "benign"
+            else set()
+        )
+    if any(term.kind == "solid_part" for term in affirmed) and "solid_part_changed" in lexicon.codes(
+        "sentence", mention.statement.text
+    ):
         traits.add("solid_part_changed")
     return {name: value for name, value in values.items() if value is not None}, traits
 
 
-def _density(mention: Mention, modifiers: list[Term], values: dict[str, Any], lexicon: Lexicon) -> tuple[str | None, str | None]:
+def _density(
+    mention: Mention, modifiers: list[Term], values: dict[str, Any], lexicon: Lexicon
+) -> tuple[str | None, str | None]:
     """The lesion's density, and what is said of calcification in it."""
     found, calcification = set(mention.nouns & {"part_solid", "ground_glass"}), None
     for before, term in zip([None, *modifiers], modifiers, strict=False):
@@ -175,23 +238,37 @@ def _density(mention: Mention, modifiers: list[Term], values: dict[str, Any], le
             continue
         codes = {code for code, _ in lexicon.scan("density", term.text)}
         codes -= {"calcified"} if codes & {"benign_calcification", "specks"} else set()
-        following = mention.statement.terms[term.index + 1 : term.index + 2] if term.sentence == mention.head.sentence else []
-        if "halo" in lexicon.codes("shape", term.text) or any("halo" in each.codes and not each.links for each in following):
+        following = (
+            mention.statement.terms[term.index + 1 : term.index + 2] if term.sentence == mention.head.sentence else []
+        )
+        if "halo" in lexicon.codes("shape", term.text) or any(
+            "halo" in each.codes and not each.links for each in following
+        ):
             continue
         if lexicon.head_last and term.start > mention.head.start and "whole" not in term.codes:
             codes = {"specks" if code == "calcified" else code for code in codes}
         # "With calcification" and "ground glass around it" describe a part.
-        partial = bool(term.links & {"with", "verb"}) and term.start > mention.head.start and "calcified" in codes or bool(
-            before and before.index == term.index - 1 and (before.kind == "relative" and {"inside", "adjacent"} & set(before.codes) and term.start > mention.head.start or "some" in before.codes)
+        partial = (bool(term.links & {"with", "verb"}) and term.start > mention.head.start and "calcified" in codes) or bool(
+            before and before.index == term.index - 1 and ((before.kind == "relative" and {"inside", "adjacent"} & set(before.codes) and term.start > mention.head.start) or "some" in before.codes)
         )  # fmt: skip
         if "noncalcified" in codes or (term.assertion == "absent" and codes & {"calcified", "specks"}):
             calcification = calcification or "absent"
         elif term.assertion != "absent" and codes & {"calcified", "specks", "benign_calcification"}:
-            calcification = "benign_pattern" if "benign_calcification" in codes or ("calcified" in codes and not partial) else "present"
+            calcification = (
+                "benign_pattern"
+                if "benign_calcification" in codes or ("calcified" in codes and not partial)
+                else "present"
+            )
         if term.assertion != "absent" and not partial:
             found |= codes
-    has_part = "solid_mm" in values or any(term.kind == "solid_part" and term.assertion != "absent" for term in modifiers)
-    if "part_solid" in found or (has_part and found & {"ground_glass", "subsolid"}) or ("solid_mm" in values and "solid" not in found):
+    has_part = "solid_mm" in values or any(
+        term.kind == "solid_part" and term.assertion != "absent" for term in modifiers
+    )
+    if (
+        "part_solid" in found
+        or (has_part and found & {"ground_glass", "subsolid"})
+        or ("solid_mm" in values and "solid" not in found)
+    ):
         return "part_solid", calcification
     if {"solid", "ground_glass"} <= found:
         return None, calcification

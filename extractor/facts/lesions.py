@@ -24,18 +24,34 @@ def merged_spans(spans: list[Span]) -> list[Span]:
 def lesion_row(lesion: Draft, other_cancer: bool) -> Lesion:
     segments = {place.segment for place in lesion.places if place.segment}
     calls = [(_suspicion(verdict, lesion, other_cancer), verdict) for verdict in lesion.verdicts]
-    calls = [(name, verdict) for name, verdict in calls if name != "metastasis" or verdict.head.kind == "metastasis" or "other" not in verdict.head.codes or verdict.head.assertion != "possible"]
+    calls = [
+        (name, verdict)
+        for name, verdict in calls
+        if name != "metastasis"
+        or verdict.head.kind == "metastasis"
+        or "other" not in verdict.head.codes
+        or verdict.head.assertion != "possible"
+    ]
     called_cancer = any(name == "primary" and verdict.head.assertion != "possible" for name, verdict in calls)
 
     def weight(call: tuple[str, Mention]) -> tuple[bool, bool, int, int]:
         name, head = call[0], call[1].head
         # "Lung cancer with metastases" reaches back to the tumour too, and does not make it a metastasis.
         own_cancer = name == "primary" and called_cancer and not lesion.multiple and head.time == "now"
-        return head.assertion != "possible" and own_cancer, head.time == "now" and head.assertion != "possible", 3 if name == "metastasis" and head.assertion == "probable" else SURENESS[head.assertion], _PRECEDENCE.index(name)
+        return (
+            head.assertion != "possible" and own_cancer,
+            head.time == "now" and head.assertion != "possible",
+            3 if name == "metastasis" and head.assertion == "probable" else SURENESS[head.assertion],
+            _PRECEDENCE.index(name),
+        )
 
     suspicion, verdict = max(calls, key=weight) if calls else (None, None)
     fields: dict[str, Any] = {"side": lesion.side, "lobe": lesion.lobe, "suspicion": suspicion, **lesion.values}
-    unnamed = suspicion == "primary" and all("malignant" in each.head.codes and len(each.head.codes) == 1 and not each.places for name, each in calls if name == "primary")
+    unnamed = suspicion == "primary" and all(
+        "malignant" in each.head.codes and len(each.head.codes) == 1 and not each.places
+        for name, each in calls
+        if name == "primary"
+    )
     return Lesion(
         **fields,
         segment=next(iter(segments)) if len(segments) == 1 and lesion.lobe else None,
@@ -65,19 +81,45 @@ def lung_deposits(lesions: list[Draft], rows: list[Lesion], mentions: list[Menti
             deposits.append(Deposit(row.side, row.lobe, "metastasis", "possible", row.evidence))
         elif row.suspicion in ("metastasis", "satellite") and row.suspicion_assertion:
             told = [place for each in lesion.tellings if each.multiple == lesion.multiple for place in each.extent]
-            places = [place for place in (lesion.extent + told if lesion.multiple else lesion.places) if place.side or place.name in ("same_lobe", "other_lobe")]
+            places = [
+                place
+                for place in (lesion.extent + told if lesion.multiple else lesion.places)
+                if place.side or place.name in ("same_lobe", "other_lobe")
+            ]
             places = places or [place for place in told if place.name in ("same_lobe", "other_lobe")]
             kind = "diffuse" if "diffuse" in lesion.traits else row.suspicion
-            deposits += [Deposit(place.side, place.lobe, place.name if place.name.endswith("_lobe") else kind, row.suspicion_assertion, row.evidence) for place in places]
+            deposits += [
+                Deposit(
+                    place.side,
+                    place.lobe,
+                    place.name if place.name.endswith("_lobe") else kind,
+                    row.suspicion_assertion,
+                    row.evidence,
+                )
+                for place in places
+            ]
             deposits += [] if places else [Deposit(None, None, kind, row.suspicion_assertion, row.evidence)]
     for mention in mentions:
         head = mention.head
         if mention.what != "metastasis" or not head.holds:
             continue
-        unseen = head.assertion == "possible" or not mention.subjects or any(each.what == "opacity" for each in mention.subjects)
+        unseen = (
+            head.assertion == "possible"
+            or not mention.subjects
+            or any(each.what == "opacity" for each in mention.subjects)
+        )
         if "lymphangitic" in head.codes or (unseen and not any(mention in lesion.verdicts for lesion in lesions)):
-            own = [place for each in [mention, *mention.subjects] for place in each.places if place.kind == "lung" or place.kind == "side" and "lymphangitic" in head.codes]
+            own = [
+                place
+                for each in [mention, *mention.subjects]
+                for place in each.places
+                if place.kind == "lung" or (place.kind == "side" and "lymphangitic" in head.codes)
+            ]
             kind = "lymphangitic" if "lymphangitic" in head.codes else "metastasis"
             deposits += [Deposit(place.side, place.lobe, kind, head.assertion, mention.evidence) for place in own]
-            deposits += [Deposit(None, None, kind, head.assertion, mention.evidence)] if not own and kind == "lymphangitic" else []
+            deposits += (
+                [Deposit(None, None, kind, head.assertion, mention.evidence)]
+                if not own and kind == "lymphangitic"
+                else []
+            )
     return deposits

@@ -45,13 +45,24 @@ def link(folded: str, statements: list[Statement], lexicon: Lexicon) -> ReportFa
 def _is_resected_cancer(draft: Draft) -> bool:
     mention = draft.mention
     operated = any(term.kind == "gone" and "resected" in term.codes for term in mention.statement.terms)
-    return mention.what == "malignancy" and operated and "recurrence" not in mention.head.codes and mention.head.assertion == "present"
+    return (
+        mention.what == "malignancy"
+        and operated
+        and "recurrence" not in mention.head.codes
+        and mention.head.assertion == "present"
+    )
 
 
 def _resolve_relative_sides(statements: list[Statement], discourse: Discourse, lexicon: Lexicon) -> None:
-    """"Ipsilateral" and "the same lobe" go by the main tumour."""
-    places = [place for each in statements for place in each.places] + [place for each in discourse.mentions for place in each.places]
-    relative = [place for place in places if place.side in ("ipsilateral", "contralateral") or place.name in ("same_lobe", "other_lobe")]
+    """ "Ipsilateral" and "the same lobe" go by the main tumour."""
+    places = [place for each in statements for place in each.places] + [
+        place for each in discourse.mentions for place in each.places
+    ]
+    relative = [
+        place
+        for place in places
+        if place.side in ("ipsilateral", "contralateral") or place.name in ("same_lobe", "other_lobe")
+    ]
     if not relative:
         return
     sided = [draft for draft in draft_lesions(discourse.mentions, lexicon) if draft.side in _OTHER_SIDE]
@@ -65,4 +76,8 @@ def _resolve_relative_sides(statements: list[Statement], discourse: Discourse, l
 
 
 def _prominence(draft: Draft) -> tuple[bool, bool, float]:
-    return any(each.head.kind == "malignancy" for each in draft.verdicts), "mass" in draft.mention.nouns, draft.long_mm or 0
+    return (
+        any(each.head.kind == "malignancy" for each in draft.verdicts),
+        "mass" in draft.mention.nouns,
+        draft.long_mm or 0,
+    )

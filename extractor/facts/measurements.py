@@ -34,10 +34,19 @@ class Member:
 def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
     modifiers = sorted(mention.modifiers, key=lambda term: term.start)
     sizes = [term for term in modifiers if term.kind in ("size", "prior_size") and term.time != "advice"]
-    sizes = [term for term in sizes if not any(each.index == term.index + 1 and "offset" in each.codes and each.gap < 2 and each.shares_clause(term) for each in modifiers)]
+    sizes = [
+        term
+        for term in sizes
+        if not any(
+            each.index == term.index + 1 and "offset" in each.codes and each.gap < 2 and each.shares_clause(term)
+            for each in modifiers
+        )
+    ]
     if not any(term.kind == "size" for term in sizes):
         sizes = sorted(sizes + _named_diameters(modifiers), key=lambda term: term.start)
-    compares = any(term.kind in ("earlier", "change", "gone", "treatment") for term in [*mention.statement.terms, *modifiers])
+    compares = any(
+        term.kind in ("earlier", "change", "gone", "treatment") for term in [*mention.statement.terms, *modifiers]
+    )
     found: list[Measurement] = []
     for index, term in enumerate(sizes):
         units = (read_size(other.text, lexicon).unit for other in sizes[index:] + sizes[:index][::-1])
@@ -46,10 +55,18 @@ def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
         axis = _axis(term, modifiers[max(0, at - 2) : at], modifiers[at + 1 : at + 3], lexicon)
         if not millimetres or axis == "other":
             continue
-        prior = (term.kind == "prior_size" and compares and "now" not in term.links) or (len(sizes) > 1 and _follows_earlier(term, modifiers[max(0, at - 2) : at]))
+        prior = (term.kind == "prior_size" and compares and "now" not in term.links) or (
+            len(sizes) > 1 and _follows_earlier(term, modifiers[max(0, at - 2) : at])
+        )
         solid = _is_solid_part(term, modifiers[:at], modifiers[at + 1 : at + 2], found)
         last = found[-1] if found else None
-        prior |= solid and bool(last and last.prior and not last.solid and "now" not in term.links and not any(not each.prior for each in found))
+        prior |= solid and bool(
+            last
+            and last.prior
+            and not last.solid
+            and "now" not in term.links
+            and not any(not each.prior for each in found)
+        )
         if last and (last.prior, last.solid) == (prior, solid) and len(last.millimetres) == len(millimetres) == 1 and (
             {last.axis, axis} in ({"long", "short"}, {None, "short"}) and not last.term.links & {"each"}
             and not any(last.term.start < place.start < term.start for place in mention.places)
@@ -74,7 +91,15 @@ def _named_diameters(modifiers: list[Term]) -> list[Term]:
 
 
 def _axis(size: Term, before: list[Term], after: list[Term], lexicon: Lexicon) -> str | None:
-    trailing = after[:1] if after and not lexicon.head_last and after[0].index == size.index + 1 and after[0].clause == size.clause and not after[0].links - {"in", "the", "open"} else []
+    trailing = (
+        after[:1]
+        if after
+        and not lexicon.head_last
+        and after[0].index == size.index + 1
+        and after[0].clause == size.clause
+        and not after[0].links - {"in", "the", "open"}
+        else []
+    )
     leading = [term for term in before[::-1] if term.shares_clause(size) and 0 < size.index - term.index <= 2]
     if leading and leading[0].kind in ("size", "prior_size"):
         leading = []
@@ -90,7 +115,13 @@ def _follows_earlier(size: Term, before: list[Term]) -> bool:
 
 
 def _is_solid_part(size: Term, before: list[Term], after: list[Term], found: list[Measurement]) -> bool:
-    if after and after[0].kind == "solid_part" and after[0].index == size.index + 1 and not after[0].links - {"in"} and found:
+    if (
+        after
+        and after[0].kind == "solid_part"
+        and after[0].index == size.index + 1
+        and not after[0].links - {"in"}
+        and found
+    ):
         return True
     if after and after[0].kind == "solid_part" and after[0].index == size.index + 1 and not after[0].links:
         return True
@@ -102,7 +133,11 @@ def _is_solid_part(size: Term, before: list[Term], after: list[Term], found: lis
     if any(each.solid and each.term.index == part.index - 1 for each in found) and not since:
         return size.kind == "prior_size"
     if since:  # its other axis, or its size on the other exam
-        return all(each.solid for each in since) and (len(since) == 1 and ("now" not in size.links or size.shares_clause(part) or whole_known) and (since[0].prior != (size.kind == "prior_size") or since[0].axis == "long"))
+        return all(each.solid for each in since) and (
+            len(since) == 1
+            and ("now" not in size.links or size.shares_clause(part) or whole_known)
+            and (since[0].prior != (size.kind == "prior_size") or since[0].axis == "long")
+        )
     return size.start - part.end < 60 and (size.shares_clause(part) or whole_known)
 
 
@@ -112,15 +147,26 @@ def members(mention: Mention, places: list[Place], lexicon: Lexicon) -> list[Mem
     sizes = [each for each in found if not each.prior and not each.solid]
     extras = [each for each in found if each.prior or each.solid]
     places = sorted(places, key=lambda place: place.start)
-    cuts = [term.start for term in mention.modifiers if term.kind == "another" and "rest" not in term.codes and term.start > mention.head.start]
+    cuts = [
+        term.start
+        for term in mention.modifiers
+        if term.kind == "another" and "rest" not in term.codes and term.start > mention.head.start
+    ]
     if cuts and any(place.start > min(cuts) and place.side for place in places):
         return _one_and_another(sorted(cuts), places, sizes, extras)
-    largest = next((term for term in sorted(mention.modifiers, key=lambda term: term.start) if term.kind == "largest"), None)
+    largest = next(
+        (term for term in sorted(mention.modifiers, key=lambda term: term.start) if term.kind == "largest"), None
+    )
     own = [place for place in places if largest and place.start > largest.start]
     if largest and not own and len(places) > 1 and largest.index and not lexicon.head_last:
         own = [place for place in places if place.last and place.last.index == largest.index - 1 and not largest.links]
     group = [place for place in places if not any(place is each for each in own)]
-    if len(sizes) > 1 and largest and len(own) <= 1 and (later := [size for size in sizes if size.term.start > largest.start]):
+    if (
+        len(sizes) > 1
+        and largest
+        and len(own) <= 1
+        and (later := [size for size in sizes if size.term.start > largest.start])
+    ):
         if len(later) == 1 or not _is_list(later):
             sizes = later[:1]
     if len(sizes) <= 1:
@@ -136,12 +182,23 @@ def members(mention: Mention, places: list[Place], lexicon: Lexicon) -> list[Mem
     return _paired(mention, _within(own, group) if len(own) > 1 else places, sizes, extras)
 
 
-def _one_and_another(cuts: list[int], places: list[Place], sizes: list[Measurement], extras: list[Measurement]) -> list[Member]:
+def _one_and_another(
+    cuts: list[int], places: list[Place], sizes: list[Measurement], extras: list[Measurement]
+) -> list[Member]:
     found = []
     for start, end in zip([0, *cuts], [*cuts, None], strict=True):
         own = [place for place in places if start <= place.start < (end or place.start + 1)] or places[:1]
         size, *_ = [each for each in sizes if start <= each.term.start < (end or each.term.end)] or [None]
-        found.append(Member(own, size, [each for each in extras if start <= each.term.start < (end or each.term.end)], False, start, end))
+        found.append(
+            Member(
+                own,
+                size,
+                [each for each in extras if start <= each.term.start < (end or each.term.end)],
+                False,
+                start,
+                end,
+            )
+        )
     return found
 
 
@@ -150,7 +207,9 @@ def _is_list(sizes: list[Measurement]) -> bool:
 
 
 def _specific(places: list[Place]) -> list[Place]:
-    return [place for place in places if place.level or place.kind == "station"] or [place for place in places if place.side not in (None, "bilateral")]
+    return [place for place in places if place.level or place.kind == "station"] or [
+        place for place in places if place.side not in (None, "bilateral")
+    ]
 
 
 def _within(places: list[Place], group: list[Place]) -> list[Place]:
@@ -180,11 +239,20 @@ def _paired(mention: Mention, places: list[Place], sizes: list[Measurement], ext
         paired = [Member(places, size, stands_for_group=False) for size in sizes]
     else:
         return [Member(places, max(sizes, key=lambda size: size.millimetres) if mention.plural else sizes[0], extras)]
-    anchors = [min([member.size.term.start, *(place.start for place in member.places[:1] if len(specific) > 1)]) for member in paired if member.size]
-    interleaved = all(member.size and member.size.term.start < anchor for member, anchor in zip(paired, anchors[1:], strict=False))
+    anchors = [
+        min([member.size.term.start, *(place.start for place in member.places[:1] if len(specific) > 1)])
+        for member in paired
+        if member.size
+    ]
+    interleaved = all(
+        member.size and member.size.term.start < anchor for member, anchor in zip(paired, anchors[1:], strict=False)
+    )
     for index, member in enumerate(paired):
         if interleaved:
-            member.start, member.end = anchors[index] if index else 0, anchors[index + 1] if index + 1 < len(anchors) else None
+            member.start, member.end = (
+                anchors[index] if index else 0,
+                anchors[index + 1] if index + 1 < len(anchors) else None,
+            )
             member.extras = [each for each in extras if member.start <= each.term.start < (member.end or each.term.end)]
         elif len(extras) == len(paired):
             member.extras = [extras[index]]

@@ -42,13 +42,17 @@ class Mention:
 
     @property
     def plural(self) -> bool:
-        return self.has("multiple") or bool(self.nouns & {"plural", "miliary"}) or any(
-            term.kind == "largest" and term.start > self.head.start for term in self.modifiers
+        return (
+            self.has("multiple")
+            or bool(self.nouns & {"plural", "miliary"})
+            or any(term.kind == "largest" and term.start > self.head.start for term in self.modifiers)
         )
 
     @property
     def is_another(self) -> bool:
-        return any(term.kind == "another" and (term.start < self.head.start or not self.head.text) for term in self.modifiers)
+        return any(
+            term.kind == "another" and (term.start < self.head.start or not self.head.text) for term in self.modifiers
+        )
 
     @property
     def lead(self) -> set[str]:
@@ -74,7 +78,9 @@ class Discourse:
     def read(self, statement: Statement) -> None:
         mark_scopes(statement, self.lexicon)
         places = read_places(statement, self.lexicon)
-        statement.places = [place for place in places if not (_is_refused(statement, place) or _is_measured_from(statement, place))]
+        statement.places = [
+            place for place in places if not (_is_refused(statement, place) or _is_measured_from(statement, place))
+        ]
         self._skip_guideline_text(statement)
         loose_places, loose_modifiers = attach(statement, self.lexicon)
         self._enter(statement)
@@ -122,16 +128,42 @@ class Discourse:
             return
         if "air_space" in self.lexicon.codes("mass", statement.text):
             return
-        unplaced = topic is not None and (topic.inherited or not any(place.side for place in topic.places)) and not topic.has("size")
-        if topic and unplaced and own and not topic.plural and topic.what == "lesion" and not any(term.kind in HEADS or term.kind == "normal" for term in statement.terms):
+        unplaced = (
+            topic is not None
+            and (topic.inherited or not any(place.side for place in topic.places))
+            and not topic.has("size")
+        )
+        if (
+            topic
+            and unplaced
+            and own
+            and not topic.plural
+            and topic.what == "lesion"
+            and not any(term.kind in HEADS or term.kind == "normal" for term in statement.terms)
+        ):
             topic.places, topic.inherited = own, False  # "Location: right upper lobe"
             topic.modifiers += modifiers
             topic.evidence.append(statement.evidence(*statement.terms))
         elif sizes and own and not (largest and topic):
-            head = Term("mass", sizes[0].start, sizes[0].end, "", 1.0, sentence=sizes[0].sentence, index=sizes[0].index, clause=sizes[0].clause)
+            head = Term(
+                "mass",
+                sizes[0].start,
+                sizes[0].end,
+                "",
+                1.0,
+                sentence=sizes[0].sentence,
+                index=sizes[0].index,
+                clause=sizes[0].clause,
+            )
             mention = Mention(head, statement, own, modifiers, [statement.evidence(*modifiers)])
             mention.what = "node" if topic and topic.what == "node" and own[0].kind == "station" else classify(mention)
-            if topic and topic.what == "lesion" and topic.plural and not topic.has("size") and not mention.has("density"):
+            if (
+                topic
+                and topic.what == "lesion"
+                and topic.plural
+                and not topic.has("size")
+                and not mention.has("density")
+            ):
                 mention.modifiers += [term for term in topic.modifiers if term.kind == "density"]
             self._add(mention)
         elif topic and modifiers and (largest or not own or not any(place.side for place in topic.places)):
@@ -145,13 +177,24 @@ class Discourse:
 
     def _unmeasured_lesion(self) -> Mention | None:
         """A size can come several statements after its lesion, past what the lesion does to its neighbours."""
-        last = next((each for each in self.mentions[-10:][::-1] if each.head.kind in ("mass", "lymph") and not is_minor(each.head)), None)
+        last = next(
+            (
+                each
+                for each in self.mentions[-10:][::-1]
+                if each.head.kind in ("mass", "lymph") and not is_minor(each.head)
+            ),
+            None,
+        )
         return last if last and last.what == "lesion" and not last.has("size") else None
 
     def _take_head(self, statement: Statement, head: Term, following: Term | None) -> None:
         anchors = [head, *head.modifiers, *(place.first for place in head.places if place.first)]
-        mention = Mention(head, statement, list(head.places), list(head.modifiers), [statement.evidence(*anchors)], head.kind)
+        mention = Mention(
+            head, statement, list(head.places), list(head.modifiers), [statement.evidence(*anchors)], head.kind
+        )
         mention.subject = self._topic
+        if head.kind == "metastasis" and "weak" in head.codes and not _names_far_site(mention):
+            head.kind = mention.what = "finding"
         _spread_sides(mention)
         if head.kind in ("mass", "lymph"):
             mention.nouns = set(head.codes)
@@ -160,7 +203,10 @@ class Discourse:
                 self._continue(antecedent, mention)
                 return
             if thickened := _thickened(mention):
-                mention.places = [replace(place, side=place.side or next((each.side for each in mention.places), None)) for place in thickened]
+                mention.places = [
+                    replace(place, side=place.side or next((each.side for each in mention.places), None))
+                    for place in thickened
+                ]
             elif not any(place.kind != "side" for place in mention.places):
                 self._inherit(mention, following)
             mention.what = classify(mention)
@@ -172,14 +218,16 @@ class Discourse:
         self.mentions.append(mention)
         head = mention.head
         named = head.kind == "malignancy" and any(place.side or place.kind == "organ" for place in mention.places)
-        if head.kind in VERDICTS and not (named or (head.kind == "malignancy" and not self._topic) or mention.places and head.kind != "malignancy"):
+        if head.kind in VERDICTS and not (
+            named or (head.kind == "malignancy" and not self._topic) or (mention.places and head.kind != "malignancy")
+        ):
             return
         opens = head.kind == "finding" and head.holds and head.index == 0 and not mention.statement.sentence.continues
         if head.kind not in RELATIONS and head.time in ("now", "past", "gone") and (opens or not is_minor(head)):
             self._topic = mention
 
     def _place_by_involvement(self, thing: Mention, invasion: Mention) -> None:
-        """"A mass involving the right upper lobe" lies there."""
+        """ "A mass involving the right upper lobe" lies there."""
         if thing.what == "lesion" and (thing.inherited or not any(place.side for place in thing.places)):
             if own := [place for place in invasion.places if place.kind == "lung" or place.name == "hilum"]:
                 thing.places, thing.inherited = own, False
@@ -207,26 +255,54 @@ class Discourse:
         if recent and _names_it_again(recent[0], mention):
             return recent[0]
         kinds = ("node",) if head.kind == "lymph" else _MASSES
-        candidates = [each for each in recent if each.what in kinds and not (is_minor(each.head) and each.what != "node")]
+        candidates = [
+            each for each in recent if each.what in kinds and not (is_minor(each.head) and each.what != "node")
+        ]
         if not candidates or mention.is_another:
             return None
         if any(term.kind == "largest" and term.index < head.index for term in mention.modifiers):
             group = candidates[0]
-            same_organ = {place.kind for place in mention.places} <= {"side", *(place.kind for place in group.places), "lung" if group.what == "lesion" else "station" if group.what == "node" else ""}
+            same_organ = {place.kind for place in mention.places} <= {
+                "side",
+                *(place.kind for place in group.places),
+                "lung" if group.what == "lesion" else "station" if group.what == "node" else "",
+            }
             near = group is self._topic or group.statement is statement
-            return group if group.plural and same_organ and near and not (group.has("size") and group.has("largest")) else None
-        if mention.places or head.kind == "lymph" and ("the" not in mention.lead or candidates[0] is not self._topic):
+            return (
+                group
+                if group.plural and same_organ and near and not (group.has("size") and group.has("largest"))
+                else None
+            )
+        if mention.places or (head.kind == "lymph" and ("the" not in mention.lead or candidates[0] is not self._topic)):
             return None
         lead = mention.lead
-        beside = any(term.kind == "relative" and term.index < head.index for term in mention.modifiers) and "the" not in lead
-        if "a" in lead or mention.has("multiple") or mention.has("change", "new") or beside or (self.lexicon.head_last and "verb" in lead):
+        beside = (
+            any(term.kind == "relative" and term.index < head.index for term in mention.modifiers) and "the" not in lead
+        )
+        if (
+            "a" in lead
+            or mention.has("multiple")
+            or mention.has("change", "new")
+            or beside
+            or (self.lexicon.head_last and "verb" in lead)
+        ):
             return None
         following = statement.terms[head.index + 1 : head.index + 2]
         acts = any(term.kind in RELATIONS and not term.links for term in following) and not head.modifiers
-        if not ("the" in lead or "by" in lead or acts or mention.nouns & {"back_reference", "tumour"} or (self.lexicon.head_last and not lead & {"verb", "with"})):
+        if not (
+            "the" in lead
+            or "by" in lead
+            or acts
+            or mention.nouns & {"back_reference", "tumour"}
+            or (self.lexicon.head_last and not lead & {"verb", "with"})
+        ):
             return None
         if mention.nouns & {"mass", "tumour"}:
-            tumours = [each for each in recent if (each in candidates and not each.nouns & {"tiny", "plural"} and each.what != "node")]
+            tumours = [
+                each
+                for each in recent
+                if (each in candidates and not each.nouns & {"tiny", "plural"} and each.what != "node")
+            ]
             tumours = [each for each in tumours if each.what == "lesion" or each is self._topic]
             return next((each for each in tumours if "nodule" not in each.nouns), tumours[0] if tumours else None)
         if "nodule" in mention.nouns:
@@ -239,14 +315,32 @@ class Discourse:
         """A noun with no place shares that of its list, or else of what was spoken of last."""
         statement, head = mention.statement, mention.head
         sides = [place.side for place in mention.places]
-        if following and following.kind in NOUNS | {"metastasis"} and following.clause == head.clause and not self.lexicon.head_last:
+        if (
+            following
+            and following.kind in NOUNS | {"metastasis"}
+            and following.clause == head.clause
+            and not self.lexicon.head_last
+        ):
             after = [place for place in following.places if place.start > following.start and place.kind != "side"]
-            if after and statement.links_between(head, following) <= {"and", "or", "a"} and not mention.has("size") and (head.kind == "lymph") == (following.kind == "lymph"):
+            if (
+                after
+                and statement.links_between(head, following) <= {"and", "or", "a"}
+                and not mention.has("size")
+                and (head.kind == "lymph") == (following.kind == "lymph")
+            ):
                 mention.places = after
                 return
-        objects = {id(place) for term in statement.terms if term.kind in ("contact", "invasion") for place in term.places}
-        earlier = [place for place in statement.places if place.start < head.start and id(place) not in objects and place.kind not in ("side", "vessel")]
-        title = self.lexicon.pattern("exam", "ct").search(statement.text.partition(":")[0][:60]) and ":" in statement.text
+        objects = {
+            id(place) for term in statement.terms if term.kind in ("contact", "invasion") for place in term.places
+        }
+        earlier = [
+            place
+            for place in statement.places
+            if place.start < head.start and id(place) not in objects and place.kind not in ("side", "vessel")
+        ]
+        title = (
+            self.lexicon.pattern("exam", "ct").search(statement.text.partition(":")[0][:60]) and ":" in statement.text
+        )
         earlier = [place for place in earlier if not (title and place.first and place.first.clause == 0)]
         if earlier:
             places = last_list(earlier)
@@ -254,16 +348,41 @@ class Discourse:
             mention.inherited = not same_clause or not self.lexicon.head_last
         else:
             places, mention.inherited = self._setting, True
-            later = [place for place in statement.places if place.kind == "lung" and place.side and place.start > head.start]
+            later = [
+                place for place in statement.places if place.kind == "lung" and place.side and place.start > head.start
+            ]
             if head.kind == "lymph":
                 refers = "the" in statement.terms[0].links and self._topic is not None
-                places = [place for place in (self._topic.places if refers and self._topic else self._heading) if place.kind == "station" and not sides]
-            elif head.kind == "mass" and later and following and following.kind == "mass" and "with" in statement.links_between(head, following):
+                places = [
+                    place
+                    for place in (self._topic.places if refers and self._topic else self._heading)
+                    if place.kind == "station" and not sides
+                ]
+            elif (
+                head.kind == "mass"
+                and later
+                and following
+                and following.kind == "mass"
+                and "with" in statement.links_between(head, following)
+            ):
                 places = later[:1]
         if head.kind == "effusion":
-            mention.places += [replace(place, side=None if sides else place.side) for place in places if not mention.inherited or earlier and not sides and place.kind == "pleura" or place in self._heading or ("effusion" not in head.codes or self.lexicon.head_last and place.kind == "organ" and not sides) and earlier]
+            mention.places += [
+                replace(place, side=None if sides else place.side)
+                for place in places
+                if not mention.inherited
+                or (earlier and not sides and place.kind == "pleura")
+                or place in self._heading
+                or (
+                    ("effusion" not in head.codes or (self.lexicon.head_last and place.kind == "organ" and not sides))
+                    and earlier
+                )
+            ]
             return
-        if head.kind == "mass" and (mention.has("density", "ground_glass", "part_solid", "subsolid") or mention.has("relative", "perifissural", "juxtapleural")):
+        if head.kind == "mass" and (
+            mention.has("density", "ground_glass", "part_solid", "subsolid")
+            or mention.has("relative", "perifissural", "juxtapleural")
+        ):
             places = [place for place in places if place.kind == "lung"]
         if head.kind == "mass" and mention.is_another and not earlier:
             places = [Place("lung") if place.kind == "lung" else place for place in places]
@@ -284,13 +403,21 @@ def classify(mention: Mention) -> str:
     kinds = {place.kind for place in own}
     names = {place.name for place in own if place.kind == "station"}
     in_lung = "lesion" if kind == "mass" else "opacity"
-    beside_pleura = "pleura" in kinds and (mention.has("relative", "juxtapleural", "perifissural") or any(
-        place.kind == "pleura" and place.level and place.start > mention.head.start for place in own
-    ))
+    beside_pleura = "pleura" in kinds and (
+        mention.has("relative", "juxtapleural", "perifissural")
+        or any(place.kind == "pleura" and place.level and place.start > mention.head.start for place in own)
+    )
     if "lung" in kinds or beside_pleura or any(place.name == "fissural" for place in own):
         return in_lung
     if names - set(CENTRAL):
-        return "node" if kind == "mass" and not mention.inherited and "hilum" not in names or ("nodule" in mention.nouns and kind == "mass") else "organ" if "hilum" not in names else in_lung
+        return (
+            "node"
+            if (kind == "mass" and not mention.inherited and "hilum" not in names)
+            or ("nodule" in mention.nouns and kind == "mass")
+            else "organ"
+            if "hilum" not in names
+            else in_lung
+        )
     if "hilum" in names:
         return "node" if "nodule" in mention.nouns and "mediastinum" in names else in_lung
     if "pleura" in kinds:
@@ -300,28 +427,49 @@ def classify(mention: Mention) -> str:
     return in_lung
 
 
+def _names_far_site(mention: Mention) -> bool:
+    """ "Involvement" means spread when it is said of nodes or of another organ, and not of a lung or its pleura."""
+    near = mention.statement.terms[max(0, mention.head.index - 1) : mention.head.index + 2]
+    return any(term.kind == "lymph" for term in near) or any(
+        place.kind in ("station", "organ") for place in mention.places
+    )
+
+
 def _thickened(mention: Mention) -> list[Place]:
     """In "nodular thickening of the pleura" the nodules are wherever the thickening is."""
     head = mention.head
     if head.kind != "mass" or any(place.kind in ("pleura", "organ") for place in mention.places):
         return []
-    near = [term for term in mention.statement.terms[max(0, head.index - 2) : head.index + 3] if abs(term.at - head.at) < 0.2]
-    return [place for term in near if "thickening" in term.codes for place in term.places if place.kind in ("pleura", "organ")]
+    near = [
+        term
+        for term in mention.statement.terms[max(0, head.index - 2) : head.index + 3]
+        if abs(term.at - head.at) < 0.2
+    ]
+    return [
+        place
+        for term in near
+        if "thickening" in term.codes
+        for place in term.places
+        if place.kind in ("pleura", "organ")
+    ]
 
 
 def _spread_sides(mention: Mention) -> None:
-    """"Hilar nodes on both sides": a side that stands apart belongs to the places that have none."""
+    """ "Hilar nodes on both sides": a side that stands apart belongs to the places that have none."""
     sides = [place for place in mention.places if place.kind == "side"]
     others = [place for place in mention.places if place.kind != "side"]
     unsided = [place for place in others if not place.side and place.name not in ("s7", "s5", "s6", "pericardium")]
     if sides and unsided and len(unsided) == len([place for place in others if place.name != "pericardium"]):
         nearest = min(unsided, key=lambda place: abs(place.start - sides[0].start))
         mention.places = [place for place in others if place is not nearest]
-        mention.places += [replace(nearest, side=each.side, **({"first": each.first, "last": each.last} if len(sides) > 1 else {})) for each in sides]
+        mention.places += [
+            replace(nearest, side=each.side, **({"first": each.first, "last": each.last} if len(sides) > 1 else {}))
+            for each in sides
+        ]
 
 
 def _names_it_again(previous: Mention, mention: Mention) -> bool:
-    """"Mass lesion", "nodules and masses": two nouns for one thing."""
+    """ "Mass lesion", "nodules and masses": two nouns for one thing."""
     first, second = previous.head, mention.head
     if previous.statement is not mention.statement or first.kind != second.kind or first.clause != second.clause:
         return False
@@ -329,7 +477,11 @@ def _names_it_again(previous: Mention, mention: Mention) -> bool:
     between = mention.statement.terms[first.index + 1 : second.index]
     if not links and not any(term.kind in ("place", "organ", "size") for term in between):
         return True
-    return links <= {"and", "or"} and all(term.kind == "degree" for term in between) and not (previous.has("size") and mention.has("size"))
+    return (
+        links <= {"and", "or"}
+        and all(term.kind == "degree" for term in between)
+        and not (previous.has("size") and mention.has("size"))
+    )
 
 
 def last_list(places: list[Place]) -> list[Place]:
@@ -344,7 +496,7 @@ def last_list(places: list[Place]) -> list[Place]:
 
 
 def _is_landmark(statement: Statement, place: Place) -> bool:
-    """"Next to the aorta" says where a thing is, and not what it belongs to."""
+    """ "Next to the aorta" says where a thing is, and not what it belongs to."""
     if place.kind == "lung" or not (place.first and place.first.index) or place.first not in statement.terms:
         return False
     before = statement.terms[place.first.index - 1]
@@ -352,19 +504,27 @@ def _is_landmark(statement: Statement, place: Place) -> bool:
 
 
 def _is_refused(statement: Statement, place: Place) -> bool:
-    """"In the right lobe, not the left"."""
+    """ "In the right lobe, not the left"."""
     assert place.first and place.last
     terms = statement.terms
     if not place.first.index or terms[place.first.index - 1].kind != "negation" or place.kind not in ("lung", "side"):
         return False
     negation = terms[place.first.index - 1]
-    return "after" not in negation.codes and not any(term.kind in HEADS for term in statement.clause(negation.clause) if term.index > negation.index) and bool(negation.links & {"comma", "and"} or statement.sentence.section == "addendum")
+    return (
+        "after" not in negation.codes
+        and not any(term.kind in HEADS for term in statement.clause(negation.clause) if term.index > negation.index)
+        and bool(negation.links & {"comma", "and"} or statement.sentence.section == "addendum")
+    )
 
 
 def _is_measured_from(statement: Statement, place: Place) -> bool:
-    """"15 mm from the carina"."""
+    """ "15 mm from the carina"."""
     assert place.first
     before = statement.terms[place.first.index - 1] if place.first.index else None
     if before is None or before.clause != place.first.clause or place.kind in ("lung", "side"):
         return False
-    return (before.kind == "measure" and not place.first.links & {"and", "with"} and place.first.gap < 16) or (before.kind == "measure_type" and "distance" in before.codes) or "along" in place.first.links
+    return (
+        (before.kind == "measure" and not place.first.links & {"and", "with"} and place.first.gap < 16)
+        or (before.kind == "measure_type" and "distance" in before.codes)
+        or "along" in place.first.links
+    )

@@ -42,13 +42,25 @@ def _row(site: str, organ: str | None, told: list[_Told], mentions: list[Mention
     if len({each.size for each in told if each.size and each.assertion != "possible"}) > 1:
         numbers.add("multiple")
     if not numbers - {None}:  # the impression calls it, and the findings count it
-        described = [each for each in mentions if each.head.holds and each.what in ("organ", "finding") and not each.verdict("benign")]
+        described = [
+            each
+            for each in mentions
+            if each.head.holds and each.what in ("organ", "finding") and not each.verdict("benign")
+        ]
         numbers = {
             _number(each, own) for each in described
             if (own := [place for place in each.places if _site(place) == (site, organ)]) and (each.what == "organ" or "destruction" in each.head.codes)
         }  # fmt: skip
-    fields: dict[str, Any] = {"site": site, "number": next((each for each in ("multiple", "single") if each in numbers), None)}
-    return Metastasis(**fields, organ=organ, assertion=assertion, evidence=merged_spans([span for each in told for span in each.evidence]))
+    fields: dict[str, Any] = {
+        "site": site,
+        "number": next((each for each in ("multiple", "single") if each in numbers), None),
+    }
+    return Metastasis(
+        **fields,
+        organ=organ,
+        assertion=assertion,
+        evidence=merged_spans([span for each in told for span in each.evidence]),
+    )
 
 
 def _site(place: Place) -> tuple[str, str | None] | None:
@@ -67,19 +79,25 @@ def _tell(mention: Mention, lexicon: Lexicon) -> Iterator[_Told]:
     elif mention.what == "lesion":  # one noun for the lungs and other organs
         assertion = mention.verdict("metastasis")
         places = [place for place in places if place.first and "and" in place.first.links and place.name != "fissural"]
-    elif mention.what in ("effusion", "pleural") or any(place.kind == "pleura" or place.name == "pericardium" for place in mention.places):
+    elif mention.what in ("effusion", "pleural") or any(
+        place.kind == "pleura" or place.name == "pericardium" for place in mention.places
+    ):
         assertion = mention.verdict("metastasis", "malignancy") if mention.what != "node" else None
     else:
         assertion = mention.verdict("metastasis") if mention.what in ("organ", "finding", "opacity") else None
     if not assertion:
         return
     if mention.what == "effusion":
-        places = [place for place in places if place.kind == "pleura" or place.name == "pericardium"] or ([Place("pleura")] if "pleural" in head.codes else [])
+        places = [place for place in places if place.kind == "pleura" or place.name == "pericardium"] or (
+            [Place("pleura")] if "pleural" in head.codes else []
+        )
         others = [each for verdict in mention.verdicts for each in verdict.subjects if each is not mention]
         if any(each.what not in ("effusion", "pleural", "finding") for each in others):
             return
     sure = not (head.aside or mention.inherited or "lymphangitic" in head.codes)
-    places = [place for place in places if place.name != "unknown" or (sure and place.first and place.first.confidence > 0.9)]
+    places = [
+        place for place in places if place.name != "unknown" or (sure and place.first and place.first.confidence > 0.9)
+    ]
     if any(_site(place) and place.name not in _VAGUE for place in places):
         places = [place for place in places if place.name not in _VAGUE]
     if not places and mention.has("density", "bone"):
@@ -98,11 +116,20 @@ def _number(mention: Mention, places: list[Place]) -> str | None:
     if mention.has("degree", "single"):
         return "single"
     shared = len({_site(place) for place in mention.places}) > 1 or any(len(each.subjects) > 1 for each in calls)
-    if mention.plural or counted or ("bilateral" in sides and places[0].name != "liver") or sum(term.kind == "size" for term in mention.modifiers) > 1:
+    if (
+        mention.plural
+        or counted
+        or ("bilateral" in sides and places[0].name != "liver")
+        or sum(term.kind == "size" for term in mention.modifiers) > 1
+    ):
         return "multiple"
     if mention.what != "metastasis":
         return "single"
     if "plural" in mention.head.codes and not shared:
         return "multiple"
     one = "one" in mention.head.codes and "a" in mention.lead
-    return "single" if one or mention.has("size") or (places[0].name == "adrenal" and places[0].side) or places[0].count == 1 else None
+    return (
+        "single"
+        if one or mention.has("size") or (places[0].name == "adrenal" and places[0].side) or places[0].count == 1
+        else None
+    )

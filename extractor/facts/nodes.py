@@ -31,20 +31,35 @@ def node_rows(mentions: list[Mention], lexicon: Lexicon, doubts: set[str]) -> li
     placed = [each for each in told if each.place.name]
     for vague in told:
         # The impression names a region, or just "nodes", where the findings have the stations.
-        covered = [each for each in placed if each.mention.statement is not vague.mention.statement and _covers(vague.place, each.place)]
+        covered = [
+            each
+            for each in placed
+            if each.mention.statement is not vague.mention.statement and _covers(vague.place, each.place)
+        ]
         if vague.benign:
             for each in covered:
-                each.benign |= each.metastatic in (None, "possible") and (bool(vague.place.name) or not each.assertion or not vague.mention.has("degree", "small")) and not (vague.assertion is None and vague.mention.has("size")) and not (each.assertion and vague.mention.has("degree", "small", "tiny"))
+                each.benign |= (
+                    each.metastatic in (None, "possible")
+                    and (bool(vague.place.name) or not each.assertion or not vague.mention.has("degree", "small"))
+                    and not (vague.assertion is None and vague.mention.has("size"))
+                    and not (each.assertion and vague.mention.has("degree", "small", "tiny"))
+                )
         elif vague.assertion:
             counted = [each for each in covered if each.assertion and not each.benign]
-            raised = counted or [each for each in covered if not each.benign and vague.metastatic and (vague.place.name or each.short_mm)]
+            raised = counted or [
+                each for each in covered if not each.benign and vague.metastatic and (vague.place.name or each.short_mm)
+            ]
             for each in raised:
                 each.assertion = surer(each.assertion, vague.assertion)
                 each.metastatic = surer(each.metastatic, vague.metastatic) if vague.metastatic else each.metastatic
                 each.mention.evidence += vague.mention.evidence
             if not vague.place.name and not raised:
                 doubts.add("node_without_place")
-            if vague.place.name in ("mediastinum", "hilum") and not vague.place.side and any(each.place.name != vague.place.name or each.place.side for each in raised):
+            if (
+                vague.place.name in ("mediastinum", "hilum")
+                and not vague.place.side
+                and any(each.place.name != vague.place.name or each.place.side for each in raised)
+            ):
                 vague.assertion = None
     rows: dict[tuple[str, str | None], list[_Told]] = {}
     for each in placed:
@@ -82,7 +97,12 @@ def _covers(general: Place, place: Place) -> bool:
     same_side = general.side in (None, "bilateral", place.side) or not place.side
     if general.name == "mediastinum":
         return same_side and place.region in ("mediastinal", "subcarinal")
-    return same_side and general.region == place.region and (general.station == place.station or not (general.station and place.station)) and (general.region != "other" or general.side == place.side)
+    return (
+        same_side
+        and general.region == place.region
+        and (general.station == place.station or not (general.station and place.station))
+        and (general.region != "other" or general.side == place.side)
+    )
 
 
 def _tell(mention: Mention, lexicon: Lexicon) -> list[_Told]:
@@ -93,20 +113,46 @@ def _tell(mention: Mention, lexicon: Lexicon) -> list[_Told]:
         own = [place for place in mention.places if place.kind == "station"]
         own = own or ([Place("station")] if "nodal" in head.codes and "lymphangitic" not in head.codes else [])
         return [_Told(mention, place, None, head.assertion, head.assertion, False) for place in own]
-    if mention.what != "node" or any(term.kind == "enlargement" and term.assertion == "absent" for term in mention.modifiers) and not mention.has("enlargement") and not mention.verdict("metastasis"):
+    if mention.what != "node" or (
+        any(term.kind == "enlargement" and term.assertion == "absent" for term in mention.modifiers)
+        and not mention.has("enlargement")
+        and not mention.verdict("metastasis")
+    ):
         return []
     if any(place.kind == "lung" and place.level for place in mention.places) and not stations:
         return []  # an intrapulmonary node
     metastatic = mention.verdict("metastasis", "malignancy")
     benign_call = mention.verdict("benign")
     named_disease = all("disease" in each.head.codes for each in mention.verdicts if each.head.kind == "benign")
-    benign = (benign_call in ("present", "probable") and not named_disease or _is_calcified(mention) or mention.has("density", "fat")) and metastatic in (None, "possible")
-    small = mention.has("degree", "small", "tiny", "borderline")
+    benign = (
+        (benign_call in ("present", "probable") and not named_disease)
+        or _is_calcified(mention)
+        or mention.has("density", "fat")
+    ) and metastatic in (None, "possible")
+    small = mention.has("degree", "small", "tiny", "borderline") or (
+        _is_bounded(mention, lexicon) and not mention.has("enlargement")
+    )
     words = [term for term in mention.modifiers if term.kind == "enlargement" and "fused" not in term.codes]
     withdrawn = bool(words) and words[-1].assertion == "absent"  # "slightly enlarged, but not significant by size"
-    called = mention.has("change", "enlarged") or not withdrawn and mention.has("enlargement") and not mention.has("degree", "borderline") or ("enlarged" in mention.nouns and not small and not withdrawn)
-    suspicious = any(term.kind == "probable" and term.assertion != "absent" and term.clause - head.clause in (0, 1) and _describes(mention, term.index) for term in mention.statement.terms)
-    general: Assertion | None = ("possible" if head.assertion == "possible" else "present") if called else "probable" if suspicious and not benign else None
+    called = (
+        mention.has("change", "enlarged")
+        or (not withdrawn and mention.has("enlargement") and not mention.has("degree", "borderline"))
+        or ("enlarged" in mention.nouns and not small and not withdrawn)
+    )
+    suspicious = any(
+        term.kind == "probable"
+        and term.assertion != "absent"
+        and term.clause - head.clause in (0, 1)
+        and _describes(mention, term.index)
+        for term in mention.statement.terms
+    )
+    general: Assertion | None = (
+        ("possible" if head.assertion == "possible" else "present")
+        if called
+        else "probable"
+        if suspicious and not benign
+        else None
+    )
     general = surer(general, metastatic) if metastatic else general
     current = [each.millimetres[:2][-1] for each in measurements(mention, lexicon) if not each.prior]
     was_enlarged = any(term.kind == "earlier" and term.start < head.start for term in mention.modifiers)
@@ -122,22 +168,35 @@ def _tell(mention: Mention, lexicon: Lexicon) -> list[_Told]:
             else:
                 unplaced = short
     told = []
-    for place in stations or [Place("station", side=next((each.side for each in mention.places if each.kind == "side"), None))]:
+    for place in stations or [
+        Place("station", side=next((each.side for each in mention.places if each.kind == "side"), None))
+    ]:
         short_mm = sizes.get(id(place), unplaced if not stations else None)
-        by_size = (short_mm or unplaced or 0) >= _ENLARGED_MM and not (small and mention.has("degree", "small") and (short_mm or unplaced) == _ENLARGED_MM) and not _is_bounded(mention, lexicon)
+        by_size = (
+            (short_mm or unplaced or 0) >= _ENLARGED_MM
+            and not (small and mention.has("degree", "small") and (short_mm or unplaced) == _ENLARGED_MM)
+            and not _is_bounded(mention, lexicon)
+        )
         told.append(_Told(mention, place, short_mm, "present" if by_size else general, metastatic, benign))
     return told
 
 
 def _is_bounded(mention: Mention, lexicon: Lexicon) -> bool:
-    """"Under 10 mm" is not 10 mm."""
-    return any(term.kind == "size" and "under" in term.links for term in mention.modifiers)
+    """ "Under 10 mm" is not 10 mm."""
+    return any(
+        "under" in each.term.links and each.millimetres[0] <= _ENLARGED_MM for each in measurements(mention, lexicon)
+    )
 
 
 def _describes(mention: Mention, index: int) -> bool:
     """Whether a hedge is itself the call, as in "suspicious nodes", and not the hedge of a later verdict."""
     terms = mention.statement.terms
-    later = [term for term in terms[index + 1 :] if term.clause == terms[index].clause and term.kind in ("lymph", "mass", "benign", "metastasis", "malignancy", "finding")]
+    later = [
+        term
+        for term in terms[index + 1 :]
+        if term.clause == terms[index].clause
+        and term.kind in ("lymph", "mass", "benign", "metastasis", "malignancy", "finding")
+    ]
     if index < mention.head.index:
         return bool(later) and later[0] is mention.head and "suspicious" in terms[index].codes
     return not later and "suspicious" in terms[index].codes
@@ -153,8 +212,12 @@ def _station(place: Place, mention: Mention) -> Place | None:
         return place
     if place.name == "trachea" and not mention.inherited:
         return Place("station", "paratracheal", place.side, first=place.first, last=place.last)
-    if place.name == "perihilar" or (place.kind == "airway" and place.name in ("lobar", "bronchus") and not mention.inherited):
+    if place.name == "perihilar" or (
+        place.kind == "airway" and place.name in ("lobar", "bronchus") and not mention.inherited
+    ):
         return Place("station", "hilar", place.side, first=place.first, last=place.last)
     if place.kind == "organ" and not mention.inherited and not any(each.kind == "station" for each in mention.places):
-        return Place("station", "s8" if place.name == "esophagus" else "other", place.side, first=place.first, last=place.last)
+        return Place(
+            "station", "s8" if place.name == "esophagus" else "other", place.side, first=place.first, last=place.last
+        )
     return None

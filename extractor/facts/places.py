@@ -91,7 +91,11 @@ def _join(first: Place, second: Place) -> Place | None:
     if kinds == ("side", "side") or (first.side and second.side and first.side != second.side):
         return None
     if "stump" in (first.name, second.name):  # what is left of a lobe that is gone
-        return Place("lung", "stump", first.side or second.side, first=first.first, last=second.last) if "organ" not in kinds else None
+        return (
+            Place("lung", "stump", first.side or second.side, first=first.first, last=second.last)
+            if "organ" not in kinds
+            else None
+        )
     if kinds == ("lung", "lung"):
         if first.level and second.level and first.level != second.level and not (first.segment or second.segment):
             return None
@@ -103,7 +107,11 @@ def _join(first: Place, second: Place) -> Place | None:
         if main.name in CENTRAL or main.name == "fissural":
             if lung.level or main.name != "hilum":
                 main = lung if main.name != "fissural" else replace(lung, name="fissural")
-        elif main.kind == "organ" and (lung.level or main.name != "liver") and main.name not in ("thyroid", "other", "unknown"):
+        elif (
+            main.kind == "organ"
+            and (lung.level or main.name != "liver")
+            and main.name not in ("thyroid", "other", "unknown")
+        ):
             return None
         elif lung.level and main.name in ("bronchus", "great_vessel"):
             main = replace(main, name="lobar" if main.kind == "airway" else "hilar_vessel")
@@ -136,9 +144,11 @@ def _lend(places: list[Place], lexicon: Lexicon) -> None:
             if lender := next((each for each in lenders if each.kind != "side" and each.side), None):
                 places[index] = replace(lender, side=place.side, first=place.first, last=place.last)
         elif place.kind == "lung":
-            lenders = [each for each in (before + after if lexicon.side_first else after + before) if each.kind == "lung"]
+            lenders = [
+                each for each in (before + after if lexicon.side_first else after + before) if each.kind == "lung"
+            ]
             if place.segment and not place.level:
-                lender = next((each for each in lenders if each.level and each.side in (place.side, None) or
+                lender = next((each for each in lenders if (each.level and each.side in (place.side, None)) or
                                (each.level and not place.side)), None)  # fmt: skip
                 if lender:
                     place.level, place.side = lender.level, place.side or lender.side
@@ -168,7 +178,14 @@ def _read_term(kind: str, text: str, lexicon: Lexicon) -> tuple[Place, ...]:
         for atom in atoms:
             items.append([]) if atom[0] == "and" else items[-1].append(atom)
         return tuple(place for item in items for place in _read_item(item, lexicon))
-    lung = next(iter(_read_item([atom for atom in atoms if atom[0] not in _ANATOMY["regions"] and atom[0] != "station_number"], lexicon)), Place("side"))
+    lung = next(
+        iter(
+            _read_item(
+                [atom for atom in atoms if atom[0] not in _ANATOMY["regions"] and atom[0] != "station_number"], lexicon
+            )
+        ),
+        Place("side"),
+    )
     sides = {code for code, _ in atoms if code in SIDES}
     side = "bilateral" if len(sides) > 1 else lung.side
     side = side or ("right" if lung.level == "middle" and kind in ("bronchus", "vessel") else None)
@@ -186,7 +203,14 @@ def _read_term(kind: str, text: str, lexicon: Lexicon) -> tuple[Place, ...]:
         return (replace(lung, kind="lung", level=None),)
     if kind == "organ" and name == "surgical_bed":
         return ()
-    return (Place("station" if (kind, name) == ("organ", "mediastinum") else kind, name, side, count=_count(text, lexicon) if name in ("rib", "vertebra", "bone") else 0),)
+    return (
+        Place(
+            "station" if (kind, name) == ("organ", "mediastinum") else kind,
+            name,
+            side,
+            count=_count(text, lexicon) if name in ("rib", "vertebra", "bone") else 0,
+        ),
+    )
 
 
 def _count(text: str, lexicon: Lexicon) -> int:
@@ -199,7 +223,9 @@ def _read_item(atoms: list[tuple[str, str]], lexicon: Lexicon) -> list[Place]:
     """The places in a stretch with no "and" in it."""
     codes = [code for code, _ in atoms]
     if any(code in _ANATOMY["regions"] or code == "station_number" for code in codes) and not (
-        "station_number" in codes and not set(codes) & set(_ANATOMY["regions"]) and set(codes) - {"station_number", *SIDES}
+        "station_number" in codes
+        and not set(codes) & set(_ANATOMY["regions"])
+        and set(codes) - {"station_number", *SIDES}
     ):
         stations = _read_stations(atoms, lexicon)
         # "The middle lobe near the hilum" is a lobe, where "the lower hilum" is none.

@@ -65,10 +65,12 @@ def _phrase(statement: Statement, term: Term, lexicon: Lexicon) -> str:
 
 
 def _was_not_there(statement: Statement, cue: Term) -> bool:
-    """"Not seen on the earlier scan" says that a thing is new."""
+    """ "Not seen on the earlier scan" says that a thing is new."""
     near = [term for term in statement.terms[max(0, cue.index - 1) : cue.index + 2] if term.clause == cue.clause]
-    return any(term.kind == "earlier" for term in near) and not any(term.kind in _DENIABLE for term in _ahead(statement, cue)) and any(
-        term.kind in ("mass", "lymph") for term in statement.terms[: cue.index]
+    return (
+        any(term.kind == "earlier" for term in near)
+        and not any(term.kind in _DENIABLE for term in _ahead(statement, cue))
+        and any(term.kind in ("mass", "lymph") for term in statement.terms[: cue.index])
     )
 
 
@@ -119,9 +121,16 @@ def _until_new_subject(statement: Statement, terms: list[Term], strict: bool, ba
         if term.kind in HEADS:
             if last_head and strict:
                 links = statement.links_between(*((term, last_head) if backwards else (last_head, term)))
-                listed = links & {"and", "or"} and (term.kind == last_head.kind or {term.kind, last_head.kind} <= VERDICTS or not backwards)
+                listed = links & {"and", "or"} and (
+                    term.kind == last_head.kind or {term.kind, last_head.kind} <= VERDICTS or not backwards
+                )
                 carried = "with" in links and not backwards and last_head.kind in VERDICTS
-                if not (listed or carried or (not links and (not backwards or {term.kind, last_head.kind} <= VERDICTS))) or "verb" in links:
+                if (
+                    not (
+                        listed or carried or (not links and (not backwards or {term.kind, last_head.kind} <= VERDICTS))
+                    )
+                    or "verb" in links
+                ):
                     break
             last_head = term
         covered.append(term)
@@ -163,8 +172,19 @@ def _denied(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator[Term]
         backwards = False
     if targets and not backwards:
         yield from _denied_ahead(statement, cue, lexicon)
-    elif "nor" not in cue.codes and not (ahead and ("without" in cue.codes or (ahead[0].kind in ("size", "change") and "after" not in cue.codes))):
+    elif _looks_back(cue, ahead):
         yield from _denied_behind(statement, cue, lexicon)
+
+
+def _looks_back(cue: Term, ahead: list[Term]) -> bool:
+    """Whether a denial with nothing to deny ahead of it turns on what went before."""
+    if "after" in cue.codes:
+        return True
+    if "nor" in cue.codes or (
+        "without" in cue.codes and (ahead or (not cue.links & {"colon", "comma"} and cue.text.isascii()))
+    ):
+        return False
+    return not ahead or ahead[0].kind not in ("size", "change")
 
 
 def _has_head(terms: list[Term]) -> bool:
@@ -183,7 +203,9 @@ def _denied_ahead(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator
             return
         if term.clause != terms[term.index - 1].clause and not (lexicon.comma_lists and _list_goes_on(statement, term)):
             return
-        if term.kind not in _DENIABLE or (term.kind == "density" and last and last.kind == "enhancement" and "without" in cue.codes):
+        if term.kind not in _DENIABLE or (
+            term.kind == "density" and last and last.kind == "enhancement" and "without" in cue.codes
+        ):
             continue
         if last and term.kind in HEADS:
             links = statement.links_between(last, term)
@@ -211,7 +233,10 @@ def _is_affirmed(statement: Statement, head: Term, last: Term) -> bool:
 def _list_goes_on(statement: Statement, first: Term) -> bool:
     """Whether the clause that `first` opens is one more item of a denied list."""
     rest = statement.terms[first.index :]
-    if any(term.kind in ("size", "multiple", "normal", "change") or "a" in term.links for term in statement.clause(first.clause)):
+    if any(
+        term.kind in ("size", "multiple", "normal", "change") or "a" in term.links
+        for term in statement.clause(first.clause)
+    ):
         return False
     if first.links & {"with", "which", "verb"}:
         return False
@@ -219,7 +244,7 @@ def _list_goes_on(statement: Statement, first: Term) -> bool:
         if "or" in term.links or (term.kind == "negation" and term is first):
             return True
         if term.kind == "negation":
-            return "nor" in term.codes or not term.links & {"comma", "but"} and term.clause == first.clause
+            return "nor" in term.codes or (not term.links & {"comma", "but"} and term.clause == first.clause)
         if term.links & {"but", "verb"}:
             return False
     return not any(term.kind == "degree" or term.kind == "place" for term in statement.clause(first.clause)) or (
@@ -259,7 +284,12 @@ def _advised(statement: Statement, cue: Term) -> list[Term]:
             break
         if {"size", "place"} <= kinds and "condition" not in cue.codes:
             break
-        if clause and clause[0].links & {"colon"} or any("verb" in term.links for term in clause[:1]) and number == cue.clause and "condition" not in cue.codes and "place" in kinds:
+        if (clause and clause[0].links & {"colon"}) or (
+            any("verb" in term.links for term in clause[:1])
+            and number == cue.clause
+            and "condition" not in cue.codes
+            and "place" in kinds
+        ):
             break
         advised += clause
     return advised
@@ -278,9 +308,13 @@ def _history(statement: Statement, cue: Term, lexicon: Lexicon) -> None:
         _set_time(covered, "question")
     elif "known" in cue.codes and any(term.kind in HEDGES for term in clause[: clause.index(cue)]):
         return  # "consistent with the known cancer" is today's verdict
-    elif not any(term.kind == "size" for term in (statement.terms[cue.index :] if "known" in cue.codes else covered)) or any(term.kind == "gone" for term in clause):
+    elif not any(
+        term.kind == "size" for term in (statement.terms[cue.index :] if "known" in cue.codes else covered)
+    ) or any(term.kind == "gone" for term in clause):
         for term in covered:
-            if term.index > cue.index and (term.kind in HEDGES or ("verb" in term.links and term.index > cue.index + 1)):
+            if term.index > cue.index and (
+                term.kind in HEDGES or ("verb" in term.links and term.index > cue.index + 1)
+            ):
                 break
             if term.time == "now" and not ("known" in cue.codes and term.kind != "malignancy"):
                 term.time = "past"
@@ -292,13 +326,23 @@ def _gone(statement: Statement, cue: Term, lexicon: Lexicon) -> list[Term]:
     if "resected" in cue.codes:
         if lexicon.head_last:
             # The operation follows what it took away, at most with its staging in brackets between.
-            return before if _has_head(before) or not any("close" in term.links for term in clause) else statement.terms[: cue.index]
+            return (
+                before
+                if _has_head(before) or not any("close" in term.links for term in clause)
+                else statement.terms[: cue.index]
+            )
         before = before if _has_head(clause) or not cue.clause else statement.clause(cue.clause - 1)
-        gone = [term for term in before if term.kind in ("mass", "malignancy") and "with" not in statement.links_between(term, cue)]
+        gone = [
+            term
+            for term in before
+            if term.kind in ("mass", "malignancy") and "with" not in statement.links_between(term, cue)
+        ]
         heads = [term for term in after if term.kind in HEADS]
         if heads and heads[0].kind in ("mass", "malignancy", "metastasis"):
             links = statement.links_between(cue, heads[0])
-            if not links & {"with", "verb", "and"} and not any(term.kind == "negation" for term in after[: after.index(heads[0])]):
+            if not links & {"with", "verb", "and"} and not any(
+                term.kind == "negation" for term in after[: after.index(heads[0])]
+            ):
                 gone += after
         return gone
     if any(term.kind == "degree" and "some" in term.codes for term in before):
@@ -306,7 +350,11 @@ def _gone(statement: Statement, cue: Term, lexicon: Lexicon) -> list[Term]:
     if not _has_head(before) and _has_head(after):
         return _until_new_subject(statement, after, strict=True)
     earlier = statement.terms[: cue.index]
-    if not _has_head(before) and any(term.kind == "size" for term in earlier) and not any(term.kind == "earlier" for term in earlier):
+    if (
+        not _has_head(before)
+        and any(term.kind == "size" for term in earlier)
+        and not any(term.kind == "earlier" for term in earlier)
+    ):
         return []
     while not _has_head(before) and clause[0].clause:
         if any(term.kind == "place" for term in before):
@@ -317,12 +365,16 @@ def _gone(statement: Statement, cue: Term, lexicon: Lexicon) -> list[Term]:
 
 
 def _opening_history(statement: Statement, lexicon: Lexicon) -> None:
-    """"Lung cancer after chemotherapy, reviewed:" names what is known, and not what is seen."""
+    """ "Lung cancer after chemotherapy, reviewed:" names what is known, and not what is seen."""
     for number in range(statement.terms[-1].clause + 1 if statement.terms else 0):
         clause = statement.clause(number)
         if any(term.kind == "size" for term in clause):
             return
-        closing = statement.terms[clause[-1].index + 1].links if clause[-1].index + 1 < len(statement.terms) else statement.closing
+        closing = (
+            statement.terms[clause[-1].index + 1].links
+            if clause[-1].index + 1 < len(statement.terms)
+            else statement.closing
+        )
         treated = any(term.kind == "treatment" for term in clause) and lexicon.head_last
         if treated or "review" in closing:
             for term in clause:

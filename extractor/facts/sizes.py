@@ -19,7 +19,9 @@ class Size(NamedTuple):
         """Largest first. Nothing where no unit is known."""
         if not all(unit or default_unit for _, unit in self.numbers):
             return []
-        values = sorted((float(number * _MM[unit or default_unit or ""]) for number, unit in self.numbers), reverse=True)
+        values = sorted(
+            (float(number * _MM[unit or default_unit or ""]) for number, unit in self.numbers), reverse=True
+        )
         return [value for value in (values[:1] if self.is_range else values) if value]
 
     @property

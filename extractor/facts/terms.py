@@ -90,7 +90,9 @@ class Statement:
         return inside[0].start, inside[-1].end
 
 
-def read_statement(sentence: Sentence, folded: str, entities: list[Entity], sureness: float, lexicon: Lexicon) -> Statement:
+def read_statement(
+    sentence: Sentence, folded: str, entities: list[Entity], sureness: float, lexicon: Lexicon
+) -> Statement:
     text = folded[sentence.start : sentence.end].replace("\n", " ")
     terms = [Term(kind, start, end, text[start:end], sure) for kind, start, end, sure in tidy(text, entities, lexicon)]
     previous_end, at, clause, clause_has_head = 0, 0.0, 0, False

@@ -16,7 +16,9 @@ _KINDS = {
 _MEASURES = ("size", "prior_size", "measure")
 _SURE = 0.95  # from here on, the tagger's kind stands whatever the lexicon says
 # A slip in one of these changes a stage, so an unsure one needs a word that the lexicon knows.
-_WEIGHTY = frozenset({"malignancy", "metastasis", "invasion", "gone", "possible", "history", "advice", "negation", "mass"})
+_WEIGHTY = frozenset(
+    {"malignancy", "metastasis", "invasion", "gone", "possible", "history", "advice", "negation", "mass"}
+)
 _UNSURE = 0.85
 _VALUE = r"\d+(?:[.,]\d+)?(?: ?(?:[cm]m|[厘毫]米|m(?![a-z])))?"
 _MEASUREMENT = re.compile(rf"{_VALUE}(?:(?:\([^()\d]{{1,14}}\))? {{0,2}}[x×*~-] {{0,2}}{_VALUE}){{0,3}}")
@@ -45,7 +47,9 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
             continue
         if kind in _MEASURES:
             measurements = measurements or [found.span() for found in _MEASUREMENT.finditer(text)]
-            touched = [span for span in measurements if span[0] < end and start < span[1] and not _is_item(text, span, start)]
+            touched = [
+                span for span in measurements if span[0] < end and start < span[1] and not _is_item(text, span, start)
+            ]
             start, end = min([start, *(span[0] for span in touched)]), max([end, *(span[1] for span in touched)])
         if lexicon.spaces and (kind not in _MEASURES or not any(map(str.isdigit, text[start:end]))):
             start -= _letters(text[max(0, start - 20) : start][::-1]) if text[start].isalpha() else 0
@@ -70,7 +74,12 @@ def _letters(text: str) -> int:
 
 def _is_item(text: str, span: tuple[int, int], start: int) -> bool:
     """Whether the number before an entity is an image's or a station's, tied on by a dash or a comma."""
-    return span[0] < start and text[start - 1] in "-," and text[span[0] - 1 : span[0]].isalpha() and text[span[0] - 1].isascii()
+    return (
+        span[0] < start
+        and text[start - 1] in "-,"
+        and text[span[0] - 1 : span[0]].isalpha()
+        and text[span[0] - 1].isascii()
+    )
 
 
 def _checked(kind: str, words: str, confidence: float, lexicon: Lexicon) -> str | None:

@@ -44,7 +44,11 @@ def fleischner(facts: ReportFacts, age: int | None, exam_date: date | None) -> F
 
 def _needs_follow_up(lesion: Lesion) -> bool:
     traits = set(lesion.traits)
-    benign = lesion.density == "calcified" or lesion.calcification == "benign_pattern" or traits & {"fat", "perifissural_node"}
+    benign = (
+        lesion.density == "calcified"
+        or lesion.calcification == "benign_pattern"
+        or traits & {"fat", "perifissural_node"}
+    )
     perifissural = "perifissural" in traits and traits & {"oval", "typical"}
     return not (benign or perifissural or is_called(lesion, "metastasis") or (lesion.long_mm or 0) > _MASS_MM)
 

@@ -59,7 +59,11 @@ def category_with_history(
         months = None
         if prior and prior[0].long_mm:
             earlier, months = prior[0], prior[1] / _DAYS_A_MONTH
-            sizes = {"prior_long_mm": earlier.long_mm, "prior_short_mm": earlier.short_mm, "prior_solid_mm": earlier.solid_mm}
+            sizes = {
+                "prior_long_mm": earlier.long_mm,
+                "prior_short_mm": earlier.short_mm,
+                "prior_solid_mm": earlier.solid_mm,
+            }
             gained_solid = ["solid_part_changed"] if earlier.density == "ground_glass" and lesion.solid_mm else []
             change = lesion.change if lesion.change == "slowly_growing" else None
             lesion = lesion.model_copy(update={**sizes, "change": change, "traits": lesion.traits + gained_solid})
@@ -78,7 +82,9 @@ def _derive(facts: ReportFacts, flags: set[str]) -> Grade | None:
     spread = any(node.region not in ("axillary", "other") and node.assertion != "possible" for node in facts.nodes)
     spread = spread or any(row.assertion != "possible" for row in facts.metastases)
     flags |= {"signs_of_spread"} if spread else set()
-    nodules = [_grade(lesion, facts.months_since_prior, facts.prior_lung_rads, spread, flags) for lesion in facts.lesions]
+    nodules = [
+        _grade(lesion, facts.months_since_prior, facts.prior_lung_rads, spread, flags) for lesion in facts.lesions
+    ]
     grades = [grade for grade in nodules + [_cyst(cyst) for cyst in facts.cysts] if grade]
     grades += [Grade("0", code, []) for code in _NOT_FROM_NODULES if code in facts.context]
     if not grades:
@@ -96,7 +102,9 @@ def _cyst(cyst: Lesion) -> Grade | None:
     return Grade("4B", "cyst_growing", cyst.evidence) if changed else Grade("4A", "cyst_atypical", cyst.evidence)
 
 
-def _grade(lesion: Lesion, months: float | None, prior_category: str | None, spread: bool, flags: set[str]) -> Grade | None:
+def _grade(
+    lesion: Lesion, months: float | None, prior_category: str | None, spread: bool, flags: set[str]
+) -> Grade | None:
     size = diameter_mm(lesion, _TABLES["diameter_by_volume_mm3"])
     found = _by_kind(lesion, size) or _by_size(lesion, size, months, prior_category, flags)
     if found is None:
@@ -119,11 +127,22 @@ def _by_kind(lesion: Lesion, size: float | None) -> tuple[str, str] | None:
         return "2", "small_airway_nodule"
     if "airway" in traits:
         return ("4B", "persistent_airway_nodule") if lesion.change in ("stable", "growing") else ("4A", "airway_nodule")
-    if lesion.change == "new" and "infection" in traits and (size or 0) >= _TABLES["solid"]["new"]["4B"] and lesion.suspicion_assertion != "possible":
+    if (
+        lesion.change == "new"
+        and "infection" in traits
+        and (size or 0) >= _TABLES["solid"]["new"]["4B"]
+        and lesion.suspicion_assertion != "possible"
+    ):
         return "0", "infection"
     typical = "perifissural_node" in traits or "typical" in traits or {"smooth", "oval"} <= traits
     on_pleura = traits & {"perifissural", "juxtapleural", "perifissural_node"}
-    if typical and on_pleura and (size or 0) < _TABLES["juxtapleural_under_mm"] and lesion.density in ("solid", None) and lesion.change != "growing":
+    if (
+        typical
+        and on_pleura
+        and (size or 0) < _TABLES["juxtapleural_under_mm"]
+        and lesion.density in ("solid", None)
+        and lesion.change != "growing"
+    ):
         return "2", "juxtapleural"
     return ("2", "tiny_unmeasured") if size is None and "tiny" in traits else None
 
@@ -139,17 +158,25 @@ def _course(lesion: Lesion, size: float, months: float | None) -> str:
     if rise <= _TABLES["growth_mm"]:
         crossed = band(_TABLES["solid"]["baseline"], size) != band(_TABLES["solid"]["baseline"], prior)
         return "baseline" if rise > 0 and crossed else "stable"
-    return "growing" if rise / max(1, (months or _YEAR) / _YEAR) > _TABLES["growth_mm"] or (months or 0) < 1.5 * _YEAR else "slowly_growing"
+    return (
+        "growing"
+        if rise / max(1, (months or _YEAR) / _YEAR) > _TABLES["growth_mm"] or (months or 0) < 1.5 * _YEAR
+        else "slowly_growing"
+    )
 
 
-def _by_size(lesion: Lesion, size: float | None, months: float | None, prior_category: str | None, flags: set[str]) -> tuple[str, str] | None:
+def _by_size(
+    lesion: Lesion, size: float | None, months: float | None, prior_category: str | None, flags: set[str]
+) -> tuple[str, str] | None:
     if size is None:
         return None
     course = _course(lesion, size, months)
     density = lesion.density or "solid"
     flags |= set() if lesion.density else {"density_assumed_solid"}
     if density == "ground_glass":
-        return "2" if course in ("stable", "slowly_growing") else band(_TABLES["ground_glass"], size), f"ground_glass_{course}"
+        return "2" if course in ("stable", "slowly_growing") else band(
+            _TABLES["ground_glass"], size
+        ), f"ground_glass_{course}"
     if course == "slowly_growing":
         return "4B", "slowly_growing"
     row = "baseline" if course == "stable" else course
@@ -159,7 +186,11 @@ def _by_size(lesion: Lesion, size: float | None, months: float | None, prior_cat
         table, solid = _TABLES["part_solid"], mean_mm(lesion.solid_mm, lesion.solid_short_mm)
         flags |= set() if solid else {"solid_size_unknown"}
         measured = solid and lesion.prior_solid_mm
-        grew = round((solid or 0) - (lesion.prior_solid_mm or 0), 1) > _TABLES["growth_mm"] if measured else "solid_part_changed" in lesion.traits
+        grew = (
+            round((solid or 0) - (lesion.prior_solid_mm or 0), 1) > _TABLES["growth_mm"]
+            if measured
+            else "solid_part_changed" in lesion.traits
+        )
         if grew and not (course == "new" and "solid_part_changed" not in lesion.traits):
             return band(table["new"], solid or 0), "solid_part_new_or_growing"
         row = "baseline" if row == "growing" else row

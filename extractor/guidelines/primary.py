@@ -45,4 +45,8 @@ def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None
         return None
     if facts.context & {"resected", "treated"}:
         return [] if spread else None
-    return [] if spread or facts.nodes or (not facts.lesions and (facts.findings or "no_primary" in facts.context)) else None
+    return (
+        []
+        if spread or facts.nodes or (not facts.lesions and (facts.findings or "no_primary" in facts.context))
+        else None
+    )

@@ -32,27 +32,42 @@ def stage_group(edition: int, t: str, n: str, m: str) -> str | None:
 
 
 def derive_stage(facts: ReportFacts, tumours: list[Lesion], edition: Edition) -> Stage:
-    tumour = max(tumours, key=lambda each: (not each.multiple, TNM["order"]["t"].index(t_by_size(each).category)), default=None)
+    tumour = max(
+        tumours, key=lambda each: (not each.multiple, TNM["order"]["t"].index(t_by_size(each).category)), default=None
+    )
     facts = _with_malignant_nodules(facts, tumour, tumours)
     calls, flags = _calls(facts, tumour, edition, _COUNTED)
     upper, _ = _calls(facts, tumour, edition, (*_COUNTED, "possible"))
-    stated = {part: each.value if edition == 9 else _NINTH_ONLY.get(each.value, each.value) for part, each in facts.stated_tnm.items()}
+    stated = {
+        part: each.value if edition == 9 else _NINTH_ONLY.get(each.value, each.value)
+        for part, each in facts.stated_tnm.items()
+    }
     for part, call in list(calls.items()):
         if part not in stated:
             continue
         if call.category in _UNTOLD and (part != "m" or stated[part].startswith("M1")):
             calls[part] = Call(stated[part], "stated", facts.stated_tnm[part].evidence)
             upper[part] = highest(part, [upper[part], calls[part]])
-        elif not (call.category.startswith(stated[part]) or stated[part].startswith(call.category) or stated[part] in _UNTOLD[:2]):
+        elif not (
+            call.category.startswith(stated[part])
+            or stated[part].startswith(call.category)
+            or stated[part] in _UNTOLD[:2]
+        ):
             flags.add("stated_stage_differs")
     t, n, m = (call.category for call in calls.values())
     bound = [call.category for call in upper.values()]
     flags |= _flags(facts, tumour, m) | {call.flag for call in calls.values() if call.flag}
     flags |= {"uses_probable"} if any(call.assertion == "probable" for call in calls.values()) else set()
     flags |= {"possible_upstage"} if bound != [t, n, m] else set()
-    flags |= {"multiple_primaries"} if any(each is not tumour and not _is_spread(each, tumour) for each in tumours) else set()
+    flags |= (
+        {"multiple_primaries"}
+        if any(each is not tumour and not _is_spread(each, tumour) for each in tumours)
+        else set()
+    )
     flags |= {"group_is_minimum"} if m == "M0" and (t == "T2" or (edition == 9 and n == "N2")) else set()
-    t_reason, n_reason, m_reason = (Reason(rule=call.rule, evidence=call.evidence, hedged=call.assertion == "probable") for call in calls.values())
+    t_reason, n_reason, m_reason = (
+        Reason(rule=call.rule, evidence=call.evidence, hedged=call.assertion == "probable") for call in calls.values()
+    )
     return Stage(
         edition=edition, t=t, n=n, m=m, group=stage_group(edition, t, n, m),
         primary=next((index for index, lesion in enumerate(facts.lesions) if lesion is tumour), None),
@@ -65,7 +80,11 @@ def derive_stage(facts: ReportFacts, tumours: list[Lesion], edition: Edition) ->
 
 def _is_spread(lesion: Lesion, tumour: Lesion | None) -> bool:
     """Another nodule that is only called malignant is a separate tumour nodule, unless it is called a primary."""
-    return lesion is not tumour and "only_called_malignant" in lesion.traits and lesion.density not in ("ground_glass", "part_solid")
+    return (
+        lesion is not tumour
+        and "only_called_malignant" in lesion.traits
+        and lesion.density not in ("ground_glass", "part_solid")
+    )
 
 
 def _with_malignant_nodules(facts: ReportFacts, tumour: Lesion | None, tumours: list[Lesion]) -> ReportFacts:
@@ -76,8 +95,14 @@ def _with_malignant_nodules(facts: ReportFacts, tumour: Lesion | None, tumours: 
     return replace(facts, deposits=facts.deposits + deposits) if deposits else facts
 
 
-def _calls(facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tuple[str, ...]) -> tuple[dict[str, Call], set[str]]:
-    parts = {"t": t_calls(facts, tumour), "n": n_calls(facts, tumour, edition, counted), "m": m_calls(facts, tumour, edition, counted)}
+def _calls(
+    facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tuple[str, ...]
+) -> tuple[dict[str, Call], set[str]]:
+    parts = {
+        "t": t_calls(facts, tumour),
+        "n": n_calls(facts, tumour, edition, counted),
+        "m": m_calls(facts, tumour, edition, counted),
+    }
     calls = {part: [call for call in found if call.assertion in counted] for part, found in parts.items()}
     flags = {call.flag for call in calls["t"] if call.flag in ("possible_m1a", "lymphangitic_spread") and call.flag}
     return {part: highest(part, found) for part, found in calls.items()}, flags

@@ -39,7 +39,12 @@ def t_by_size(tumour: Lesion) -> Call:
         return Call(_size_table(solid), "solid_part_size", tumour.evidence)
     if total is None:
         return Call("TX", "no_size", tumour.evidence)
-    return Call(_size_table(total), "size", tumour.evidence, flag="solid_size_unknown" if tumour.density == "part_solid" else None)
+    return Call(
+        _size_table(total),
+        "size",
+        tumour.evidence,
+        flag="solid_size_unknown" if tumour.density == "part_solid" else None,
+    )
 
 
 def _size_table(long_mm: float) -> str:
@@ -50,7 +55,11 @@ def t_calls(facts: ReportFacts, tumour: Lesion | None) -> Iterator[Call]:
     if tumour:
         yield t_by_size(tumour)
     else:
-        yield Call("T0", "no_primary_seen", []) if "no_primary" in facts.context else Call("TX", "no_primary_described", [])
+        yield (
+            Call("T0", "no_primary_seen", [])
+            if "no_primary" in facts.context
+            else Call("TX", "no_primary_described", [])
+        )
     for invasion in facts.invasions:
         if t := TNM["t_by_nerve"].get(invasion.nerve) or TNM["t_by_structure"].get(invasion.structure):
             yield Call(t, f"invades_{invasion.nerve or invasion.structure}", invasion.evidence, invasion.assertion)
@@ -59,7 +68,13 @@ def t_calls(facts: ReportFacts, tumour: Lesion | None) -> Iterator[Call]:
     for row in facts.findings:
         collapse = row.finding in ("atelectasis", "obstructive_pneumonia") and tumour and _same_side(row.side, side)
         if collapse and (row.obstructive or (row.obstructive is None and blocked)):
-            yield Call("T2a", f"obstructive_{row.finding.removeprefix('obstructive_')}", row.evidence, row.assertion, "hilar_extent_assumed")
+            yield Call(
+                "T2a",
+                f"obstructive_{row.finding.removeprefix('obstructive_')}",
+                row.evidence,
+                row.assertion,
+                "hilar_extent_assumed",
+            )
     for deposit in facts.deposits:
         if tumour and (call := _t_by_deposit(deposit, tumour)):
             yield call
@@ -71,7 +86,13 @@ def _same_side(first: str | None, second: str | None) -> bool:
 
 def _t_by_deposit(deposit: Deposit, tumour: Lesion) -> Call | None:
     def call(t: str, rule: str, flag: str | None = None) -> Call:
-        return Call(t, rule, deposit.evidence, deposit.assertion, "lymphangitic_spread" if deposit.kind == "lymphangitic" else flag)
+        return Call(
+            t,
+            rule,
+            deposit.evidence,
+            deposit.assertion,
+            "lymphangitic_spread" if deposit.kind == "lymphangitic" else flag,
+        )
 
     if not _same_side(deposit.side, tumour.side):
         return None
@@ -100,10 +121,20 @@ def n_calls(facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tu
         others = {each for other in regional if other.region == node.region for each in _sides(other)}
         across = "bilateral" in sides or (bool(sides - {side}) if side else len(others) > 1)
         n = TNM["n_by_region"][node.region][across]
-        yield Call(n, f"{'contralateral_' * across}{node.region}_node", node.evidence, node.assertion, None if side or not sides else "tumour_side_unknown")
+        yield Call(
+            n,
+            f"{'contralateral_' * across}{node.region}_node",
+            node.evidence,
+            node.assertion,
+            None if side or not sides else "tumour_side_unknown",
+        )
         n2_nodes += [node] if n == "N2" else []
     if edition == 9 and n2_nodes:
-        stations = {station for node in n2_nodes for station in node.stations or ["7" if node.region == "subcarinal" else f"unnamed {node.side}"]}
+        stations = {
+            station
+            for node in n2_nodes
+            for station in node.stations or ["7" if node.region == "subcarinal" else f"unnamed {node.side}"]
+        }
         evidence = [span for node in n2_nodes for span in node.evidence]
         assertion = "present" if all(node.assertion == "present" for node in n2_nodes) else "probable"
         told = {station for station in stations if "unnamed" not in station}
@@ -114,7 +145,9 @@ def n_calls(facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tu
 
 
 def _sides(node: Node) -> set[str]:
-    return ({node.side} if node.side else set()) | ({"left"} if set(node.stations) & set(TNM["stations"]["always_left"]) else set())
+    return ({node.side} if node.side else set()) | (
+        {"left"} if set(node.stations) & set(TNM["stations"]["always_left"]) else set()
+    )
 
 
 def m_calls(facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tuple[str, ...]) -> Iterator[Call]:
@@ -122,7 +155,12 @@ def m_calls(facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tu
     side = tumour.side if tumour else None
     sides = {deposit.side for deposit in facts.deposits if deposit.assertion in counted}
     for deposit in facts.deposits:
-        if deposit.side == "bilateral" or not _same_side(deposit.side, side) or {"left", "right"} <= sides or (deposit.kind == "diffuse" and not deposit.side):
+        if (
+            deposit.side == "bilateral"
+            or not _same_side(deposit.side, side)
+            or {"left", "right"} <= sides
+            or (deposit.kind == "diffuse" and not deposit.side)
+        ):
             yield Call("M1a", "nodule_in_other_lung", deposit.evidence, deposit.assertion)
     distant: list[tuple[str, str | None, list[Span], str]] = []  # organ system, number, evidence, assertion
     for row in facts.metastases:
@@ -142,7 +180,12 @@ def m_calls(facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tu
     assertion = "present" if all(each[3] == "present" for each in distant) else "probable"
     if len(distant) > 1 or distant[0][1] == "multiple":
         systems = len({each[0] for each in distant})
-        yield Call("M1c" if edition == 8 else "M1c1" if systems == 1 else "M1c2", "several_distant_metastases", evidence, assertion)
+        yield Call(
+            "M1c" if edition == 8 else "M1c1" if systems == 1 else "M1c2",
+            "several_distant_metastases",
+            evidence,
+            assertion,
+        )
     elif distant[0][1] == "single":
         yield Call("M1b", "one_distant_metastasis", evidence, assertion)
     else:

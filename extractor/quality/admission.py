@@ -35,13 +35,25 @@ def refusal_after_reading(folded: str, statements: list[Statement], lexicon: Lex
     title = re.split(r"[\n。]|\. ", opening)[0]
     named = set(lexicon.codes("exam", title))
     history = statements and statements[0].sentence.section in ("history", "comparison")
-    compares = statements and any(term.kind in ("earlier", "history", "advice", "change") for term in statements[0].terms)
+    compares = statements and any(
+        term.kind in ("earlier", "history", "advice", "change") for term in statements[0].terms
+    )
     is_ct = lexicon.pattern("exam", "ct").search(title if not compares else folded)
     exam = lexicon.pattern("exam", "other_exam").search(title)
     only_title = not any(term.kind in HEADS for term in statements[0].terms) and len(title) < 60 if statements else True
-    if exam and not (is_ct or history or compares) and (only_title or (exam.start() <= (12 if lexicon.spaces else 4) and not lexicon.pattern("exam", "ct").search(folded))):
+    if (
+        exam
+        and not (is_ct or history or compares)
+        and (
+            only_title
+            or (exam.start() <= (12 if lexicon.spaces else 4) and not lexicon.pattern("exam", "ct").search(folded))
+        )
+    ):
         return "not_chest_ct: the report is of another kind of exam"
-    if not lexicon.pattern("exam", "ct").search(folded) and len(lexicon.pattern("exam", "other_method").findall(folded)) > 1:
+    if (
+        not lexicon.pattern("exam", "ct").search(folded)
+        and len(lexicon.pattern("exam", "other_method").findall(folded)) > 1
+    ):
         return "not_chest_ct: the report is of another kind of exam"
     if {"ct", "chest"} <= named:
         return None
@@ -51,10 +63,23 @@ def refusal_after_reading(folded: str, statements: list[Statement], lexicon: Lex
         for place in places
     ) + sum(term.kind in ("paop", "category") or bool({"pleural", "emphysema", "lung"} & set(term.codes)) for each in statements for term in each.terms)  # fmt: skip
     elsewhere = sum(place.kind == "organ" and place.name not in _CHEST_ORGANS for place in places)
-    titled_elsewhere = {"ct", "other_part"} <= named and len(title) < 60 and not history and not lexicon.pattern("exam", "chest").search(folded[:300])
+    titled_elsewhere = (
+        {"ct", "other_part"} <= named
+        and len(title) < 60
+        and not history
+        and not lexicon.pattern("exam", "chest").search(folded[:300])
+    )
     if titled_elsewhere and chest <= elsewhere / 2:
         return "not_chest_ct: the report is of another part of the body"
-    described = any(term.kind in ("mass", "lymph", "effusion", "normal", "negation") and term.confidence > 0.9 for each in statements for term in each.terms)
-    if not chest and (elsewhere or not described) and not (lexicon.pattern("exam", "chest").search(folded) and lexicon.pattern("exam", "ct").search(folded)):
+    described = any(
+        term.kind in ("mass", "lymph", "effusion", "normal", "negation") and term.confidence > 0.9
+        for each in statements
+        for term in each.terms
+    )
+    if (
+        not chest
+        and (elsewhere or not described)
+        and not (lexicon.pattern("exam", "chest").search(folded) and lexicon.pattern("exam", "ct").search(folded))
+    ):
         return "not_chest_ct: the report does not describe the chest"
     return None

@@ -37,7 +37,9 @@ class SiteTerm(NamedTuple):
 class Lexicon:
     def __init__(self, language: str, site_terms: Iterable[SiteTerm] = ()) -> None:
         self.language = language
-        self._site_terms = sorted((term for term in site_terms if term.language == language), key=lambda term: -len(term.words))
+        self._site_terms = sorted(
+            (term for term in site_terms if term.language == language), key=lambda term: -len(term.words)
+        )
         order = _tables(language)["order"]
         self.head_last: bool = order["head_last"]
         self.side_first: bool = order["side_first"]

@@ -9,7 +9,9 @@ from extractor.text.lexicon import Lexicon
 
 REPORTING = ("body", "findings", "impression", "addendum")  # the sections that speak of this exam
 
-_ITEM = re.compile(r"(?:none)?\s*(?:(?:\d{1,2}(?:\.(?!\d)|[)、](?!\d{1,2}[a-z]?[、区组及和]))|\(\d{1,2}\)|[-•*·①-⑳](?!\d))\s*)*")
+_ITEM = re.compile(
+    r"(?:none)?\s*(?:(?:\d{1,2}(?:\.(?!\d)|[)、](?!\d{1,2}[a-z]?[、区组及和]))|\(\d{1,2}\)|[-•*·①-⑳](?!\d))\s*)*"
+)
 _BRACKETS = r"(?P<brackets>\([^()\n。]{0,40}\))"
 _SEMICOLON = r"(?<!&[lg]t)(?<!&amp)(?<!&nbsp);"  # not the end of an HTML entity
 _TABLE_ROW = re.compile(r"(?:[^\t\n。,]{1,16}?(?:\t| {2,})\s*){3,}[^\n。]{0,20}")

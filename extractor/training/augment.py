@@ -54,7 +54,9 @@ class Augmenter:
         if draw() < 0.2:
             example = self._chain(example)
         if draw() < 0.3 and example.text.endswith((".", "。", ";")):
-            example = _replace(example, (len(example.text) - 1, len(example.text)), Example(draw() < 0.5 and ";" or "", []))
+            example = _replace(
+                example, (len(example.text) - 1, len(example.text)), Example((draw() < 0.5 and ";") or "", [])
+            )
         return self._slip(example) if draw() < 0.25 else example
 
     def rewrite(self, example: Example) -> str:
@@ -95,12 +97,17 @@ class Augmenter:
         """Double, drop or replace one letter, keeping every label."""
         text = example.text
         at = self.random.randrange(len(text)) if text else 0
-        if not text[at : at + 1].isalpha() or any(end - start < 3 and start <= at < end for e in example.entities for start, end in e.spans):
+        if not text[at : at + 1].isalpha() or any(
+            end - start < 3 and start <= at < end for e in example.entities for start, end in e.spans
+        ):
             return example
         typed = self.random.choice([text[at] * 2, "", self.random.choice(self._words[example.language])[0]])
         moved = len(typed) - 1
         entities = [
-            Entity(entity.label, tuple((start + moved * (start > at), end + moved * (end > at)) for start, end in entity.spans))
+            Entity(
+                entity.label,
+                tuple((start + moved * (start > at), end + moved * (end > at)) for start, end in entity.spans),
+            )
             for entity in example.entities
         ]
         return example._replace(text=text[:at] + typed + text[at + 1 :], entities=entities)
@@ -109,7 +116,9 @@ class Augmenter:
 def _slots(example: Example) -> Iterator[tuple[Span, list[Entity]]]:
     """Each outermost, unbroken entity's span, with that entity and those inside it."""
     groups: list[tuple[list[int], list[Entity]]] = []
-    for entity in sorted(example.entities, key=lambda e: (e.spans[0][0], -e.spans[-1][1], len(e.spans), e.label in INNER_LABELS)):
+    for entity in sorted(
+        example.entities, key=lambda e: (e.spans[0][0], -e.spans[-1][1], len(e.spans), e.label in INNER_LABELS)
+    ):
         start, end = entity.spans[0][0], entity.spans[-1][1]
         if groups and start < groups[-1][0][1]:
             groups[-1][0][1] = max(groups[-1][0][1], end)

@@ -82,4 +82,8 @@ def _teach(
     log.info("The teacher is labelling %d sentences", len(texts))
     device = "cuda" if torch.cuda.is_available() else "cpu"
     tagged = Tagger(teacher_folder, backend=torch_backend(teacher_folder, device, half=True)).tag(texts)
-    return [Example(text, each.entities) for text, each in zip(texts, tagged, strict=True) if each.confidence >= _SURE_ENOUGH]
+    return [
+        Example(text, each.entities)
+        for text, each in zip(texts, tagged, strict=True)
+        if each.confidence >= _SURE_ENOUGH
+    ]

@@ -43,7 +43,9 @@ def read_corpus(paths: Iterable[Path]) -> list[Example]:
 
 
 def write_corpus(examples: Iterable[Example], path: Path) -> None:
-    rows = ({"text": example.text, "entities": [as_json(entity) for entity in example.entities]} for example in examples)
+    rows = (
+        {"text": example.text, "entities": [as_json(entity) for entity in example.entities]} for example in examples
+    )
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
 
 
@@ -89,7 +91,9 @@ def _measures(text: str, spans: tuple[Span, ...]) -> list[tuple[Span, ...]]:
     if len(spans) > 1 or not _DIMENSIONS.fullmatch(text, *spans[0]):
         return [spans]
     dimensions = list(_DIMENSION.finditer(text, *spans[0]))
-    return [(each.span(),) if each["unit"] else (each.span("number"), dimensions[-1].span("unit")) for each in dimensions]
+    return [
+        (each.span(),) if each["unit"] else (each.span("number"), dimensions[-1].span("unit")) for each in dimensions
+    ]
 
 
 if __name__ == "__main__":

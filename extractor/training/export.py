@@ -56,7 +56,9 @@ def _export(folder: Path, draft: Path, samples: Sequence[str]) -> None:
     graph = onnx.load(draft).graph
     weights = {weight.name for weight in graph.initializer}
     # Attention's own products are small, and the tag scores need their full precision.
-    nodes = [node for node in graph.node if weights & set(node.input) and not node.name.startswith(("/btn/", "/overlap/"))]
+    nodes = [
+        node for node in graph.node if weights & set(node.input) and not node.name.startswith(("/btn/", "/overlap/"))
+    ]
     quantization.quantize_static(
         draft,
         folder / GRAPH,

@@ -29,7 +29,12 @@ def new_teacher(recipe: Teacher, examples: Sequence[Example]) -> tuple[Network, 
     btn_labels = schema("labels")["schemes"]["btn"]
     overlap_labels = sorted({entity.label for example in examples for entity in example.entities} - set(btn_labels))
     settings = Settings(
-        encoder.config.to_diff_dict(), btn_labels, overlap_labels, recipe.lstm_size, recipe.transformer_layers, recipe.heads
+        encoder.config.to_diff_dict(),
+        btn_labels,
+        overlap_labels,
+        recipe.lstm_size,
+        recipe.transformer_layers,
+        recipe.heads,
     )
     return Network(settings, encoder, recipe.dropout), tokenizer
 
@@ -72,7 +77,11 @@ def _cut_vocabulary(tokenizer: Tokenizer, texts: Sequence[str], common_tokens: i
     kept |= {token for each in tokenizer.encode_batch([plain(text) for text in texts]) for token in each.ids}
     kept |= {index for piece, index in vocabulary.items() if len(piece) == 1 and piece.encode("gb2312", "ignore")}
     latin = sorted(index for piece, index in vocabulary.items() if piece.isascii() and piece.lstrip("#").isalpha())
-    order = sorted(kept | set(latin[:common_tokens]) | {vocabulary.get(f"##{letter}", 0) for letter in "abcdefghijklmnopqrstuvwxyz"})
+    order = sorted(
+        kept
+        | set(latin[:common_tokens])
+        | {vocabulary.get(f"##{letter}", 0) for letter in "abcdefghijklmnopqrstuvwxyz"}
+    )
     renumbered = {old: new for new, old in enumerate(order)}
     spec["model"]["vocab"] = {piece: renumbered[index] for piece, index in vocabulary.items() if index in renumbered}
     for token in spec["added_tokens"]:

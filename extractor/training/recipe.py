@@ -34,7 +34,9 @@ class Student(Schedule):
     layers: int
     width: int
     feed_forward: int
-    common_tokens: int = Field(description="How many of the teacher's commonest word pieces to keep beside the corpus's")
+    common_tokens: int = Field(
+        description="How many of the teacher's commonest word pieces to keep beside the corpus's"
+    )
     taught_sentences: int = Field(description="How many new sentences the teacher labels")
 
 

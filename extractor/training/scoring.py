@@ -24,7 +24,10 @@ def score(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Score]:
     """Micro scores under "all", and by label."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for example, tagged in zip(examples, tagger.tag([example.text for example in examples]), strict=True):
-        for side, own, others in (("gold", example.entities, tagged.entities), ("found", tagged.entities, example.entities)):
+        for side, own, others in (
+            ("gold", example.entities, tagged.entities),
+            ("found", tagged.entities, example.entities),
+        ):
             for entity in own:
                 alike = [other for other in others if other.label == entity.label]
                 for label in ("all", entity.label):
