@@ -9,6 +9,8 @@ PACKAGE = Path(__file__).parent
 _ROOT = PACKAGE if (PACKAGE / "schemas").is_dir() else PACKAGE.parent
 SCHEMAS = _ROOT / "schemas"
 SQL = _ROOT / "sql"
+CORPUS = _ROOT / "corpus"
+REGRESSION_SET = CORPUS / "regression"
 SHIPPED_MODEL = PACKAGE / "model"
 
 
