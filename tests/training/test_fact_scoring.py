@@ -62,7 +62,7 @@ def test_a_bad_line_is_named_and_not_quoted(tmp_path, line):
 
 def test_the_figures_agree_with_the_reference_scorer(dev_data, tmp_path):
     pipeline = Pipeline(edition=8)
-    paths = [*sorted(REGRESSION_SET.glob("*.jsonl")), dev_data / "staged.jsonl"]
+    paths = [*REGRESSION_SET.glob("*.jsonl"), *dev_data.glob("*.jsonl")]
     scores = score_reports(pipeline, paths)
     for path in paths:
         records = pipeline.extract(each.report for each in read_labelled(path))
@@ -71,6 +71,8 @@ def test_the_figures_agree_with_the_reference_scorer(dev_data, tmp_path):
         theirs, ours = json.loads(subprocess.check_output(command)), scores[str(path)]
         for name in ("fact", "lesion"):
             counts = [ours[f"{name}s_{outcome}"] for outcome in ("right", "missed", "extra")]
-            assert [round(ours[f"{name}_f1"], 4), *counts] == list(theirs[f"{name}s_f1"].values())
-        assert {"value": round(ours["tnm_joint"], 4), "of": ours["stages"]} == theirs["tnm_joint"]
+            figure = [round(ours[f"{name}_f1"], 4), *counts] if any(counts) else []
+            assert figure == list(theirs.get(f"{name}s_f1", {}).values())
+        joint = {"value": round(ours["tnm_joint"], 4), "of": ours["stages"]} if ours["stages"] else None
+        assert joint == theirs.get("tnm_joint")
     assert scores["all"]["facts_right"] == sum(scores[str(path)]["facts_right"] for path in paths)
