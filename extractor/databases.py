@@ -30,6 +30,8 @@ def parse_url(written: str | None, role: str) -> URL:
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg2"):  # SQLAlchemy's default is psycopg 3
         defaults = {"connect_timeout": _CONNECT_TIMEOUT_SECONDS, "client_encoding": "utf8"}
         return url.set(drivername="postgresql+psycopg2", query={**defaults, **url.query})
+    if url.drivername in ("mysql", "mariadb"):  # SQLAlchemy's default driver needs a compiler
+        return url.set(drivername=f"{url.drivername}+pymysql", query={"charset": "utf8mb4", **url.query})
     return url
 
 

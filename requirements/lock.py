@@ -1,4 +1,4 @@
-"""Writes base.txt and dev.txt: the installed version of everything that pyproject.toml needs."""
+"""Writes base.txt, airflow.txt and dev.txt: the installed version of everything that pyproject.toml needs."""
 
 import tomllib
 from importlib.metadata import distribution
@@ -34,7 +34,8 @@ def pins(wanted: list[str]) -> list[str]:
 def main() -> None:
     project = tomllib.loads((FOLDER.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     base, extras = project["dependencies"], project["optional-dependencies"]
-    for name, wanted in {"base": base, "dev": [*base, *extras["train"], *extras["dev"]]}.items():
+    airflow = [*base, *extras["train"], *extras["airflow"]]  # one of the DAGs trains
+    for name, wanted in {"base": base, "airflow": airflow, "dev": [*airflow, *extras["dev"]]}.items():
         (FOLDER / f"{name}.txt").write_text("\n".join(["# Written by `make lock`.", *pins(wanted), ""]))
 
 

@@ -1,4 +1,4 @@
-"""A real PostgreSQL for the tests, and the development data where it is at hand."""
+"""Real databases for the tests, and the development data where it is at hand."""
 
 import shutil
 import tempfile
@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from extractor.registry.embedded import EmbeddedPostgres
-from tests.site import Site
+from tests.servers import mysql_server
+from tests.site import Site, execute
 
 DEV_DATA = Path(__file__).parents[2] / "shared" / "data" / "dev"
 
@@ -51,6 +52,20 @@ def postgres_site(postgres) -> Site:
     return Site(postgres.fresh_database("source"), postgres.fresh_database("registry"))
 
 
-@pytest.fixture(params=["site", "postgres_site"])
+@pytest.fixture(scope="session")
+def mysql() -> Iterator[str]:
+    with mysql_server() as url:
+        yield url
+
+
+@pytest.fixture
+def mysql_site(postgres, mysql) -> Site:
+    """The same with a MariaDB or MySQL source."""
+    for statement in ("DROP DATABASE IF EXISTS source", "CREATE DATABASE source CHARACTER SET utf8mb4"):
+        execute(mysql.format(database=""), statement)
+    return Site(mysql.format(database="source"), postgres.fresh_database("registry"))
+
+
+@pytest.fixture(params=["site", "postgres_site", "mysql_site"])
 def any_site(request) -> Site:
     return request.getfixturevalue(request.param)

@@ -106,10 +106,10 @@ class Site:
         return jobs.backfill(self.settings, self.extractor, *dates, jobs.Options(**options), force=force)
 
     def in_source(self, statement: str, values=None) -> list[tuple]:
-        return _execute(self.source_url, statement, values)
+        return execute(self.source_url, statement, values)
 
     def rows(self, query: str) -> list[tuple]:
-        return _execute(self.registry_url, query)
+        return execute(self.registry_url, query)
 
     def statuses(self) -> dict[str, str]:
         return dict(self.rows("SELECT report_id, status FROM registry.reports"))
@@ -130,7 +130,7 @@ class Site:
         return self.snapshot()
 
 
-def _execute(url: str, statement: str, values=None) -> list[tuple]:
+def execute(url: str, statement: str, values=None) -> list[tuple]:
     with create_engine(parse_url(url, "test"), poolclass=NullPool).begin() as connection:
         result = connection.execute(text(statement), values)
         return [tuple(row) for row in result] if result.returns_rows else []

@@ -11,6 +11,19 @@ def test_given_urls_win_over_the_file(tmp_path):
     assert (settings.source.url, settings.registry.url) == ("given source", "file registry")
 
 
+def test_the_environment_maps_a_source_and_wins_over_the_file(tmp_path, monkeypatch):
+    config = tmp_path / "ctreg.toml"
+    config.write_text('source = { table = "old", overlap_hours = 3 }')
+    for name, value in {"TABLE": "ris.results", "COLUMNS": '{ text = "BODY" }', "KEEP_DELETED": "true"}.items():
+        monkeypatch.setenv(f"CTREG_SOURCE_{name}", value)
+    assert load_settings(config).source.model_dump(exclude_defaults=True) == {
+        "table": "ris.results",
+        "columns": {"text": "BODY"},
+        "keep_deleted": True,
+        "overlap_hours": 3,
+    }
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -54,7 +54,7 @@ def server_programs() -> Path:
     """The folder that holds initdb and pg_ctl. CTREG_POSTGRES names one, or is `conda-forge`."""
     chosen = os.environ.get("CTREG_POSTGRES")
     if chosen == "conda-forge":
-        return _from_conda_forge()
+        return _conda_postgres()
     if chosen and not major_version(Path(chosen)):
         raise ConfigError(f"CTREG_POSTGRES must be conda-forge or the bin folder of PostgreSQL {_OLDEST_VERSION}+.")
     if chosen:
@@ -63,7 +63,7 @@ def server_programs() -> Path:
     if on_path := shutil.which("pg_ctl"):
         folders.append(Path(on_path).resolve().parent)
     versions = {folder: version for folder in folders if (version := major_version(folder))}
-    return max(versions, key=versions.__getitem__) if versions else _from_conda_forge()
+    return max(versions, key=versions.__getitem__) if versions else _conda_postgres()
 
 
 def major_version(folder: Path) -> int | None:
@@ -75,30 +75,36 @@ def major_version(folder: Path) -> int | None:
     return int(found[1]) if found and int(found[1]) >= _OLDEST_VERSION and (folder / "initdb").exists() else None
 
 
-def _from_conda_forge() -> Path:
-    prefix = home() / "postgresql"
+def from_conda_forge(package: str, otherwise: str) -> Path:
+    """The bin folder of a package, which is installed on first use. `otherwise` says what to do if that fails."""
+    name = package.split()[0]
+    prefix = home() / name
     complete = prefix / ".complete"
     if not complete.exists():
-        print(f"Installing PostgreSQL from conda-forge into {prefix}", file=sys.stderr)
+        print(f"Installing {name} from conda-forge into {prefix}", file=sys.stderr)
         prefix.mkdir(parents=True, exist_ok=True)
         try:
-            asyncio.run(_install(prefix, home() / "downloads"))
+            asyncio.run(_install(package, prefix, home() / "downloads"))
         except Exception as error:  # rattler's errors share no base class
             raise ConfigError(
-                f"Cannot install PostgreSQL from conda-forge ({str(error).partition(chr(10))[0]}). "
-                "Install the system's postgresql package, or set CTREG_POSTGRES to its bin folder."
+                f"Cannot install {name} from conda-forge ({str(error).partition(chr(10))[0]}). {otherwise}"
             ) from None
         shutil.rmtree(home() / "downloads", ignore_errors=True)
         complete.touch()
     return prefix / "bin"
 
 
-async def _install(prefix: Path, downloads: Path) -> None:
+def _conda_postgres() -> Path:
+    otherwise = "Install the system's postgresql package, or set CTREG_POSTGRES to its bin folder."
+    return from_conda_forge(_CONDA_PACKAGE, otherwise)
+
+
+async def _install(package: str, prefix: Path, downloads: Path) -> None:
     import rattler
 
     packages = await rattler.solve(
         ["conda-forge"],
-        [_CONDA_PACKAGE],
+        [package],
         gateway=rattler.Gateway(cache_dir=downloads / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )

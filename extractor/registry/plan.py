@@ -19,11 +19,13 @@ _LISTING = """
 # Comparing each report's own time finds a late commit however late. The window behind the cursor is for an edit
 # that leaves the time as it was: one in the same tick of the clock, or on the same day where the time is a date.
 _NEW_OR_CHANGED = """
-    SELECT l.report_id FROM pg_temp.listing l
+    SELECT l.report_id
+    FROM (SELECT report_id, max(updated_at) AS updated_at, count(*) FROM pg_temp.listing GROUP BY 1) l
     LEFT JOIN registry.source_reports s ON s.report_id = l.report_id
     CROSS JOIN registry.source
     WHERE :everything OR source.mapping IS DISTINCT FROM :mapping
-       OR (l.updated_at = s.updated_at) IS NOT TRUE OR l.updated_at >= source.cursor - :overlap
+       OR (l.updated_at = s.updated_at) IS NOT TRUE OR l.count <> s.row_count
+       OR l.updated_at >= source.cursor - :overlap
 """
 _IN_DATES = """
     SELECT report_id FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last

@@ -6,7 +6,7 @@ transaction on the source, and depends neither on the source's sort order nor on
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
@@ -19,10 +19,11 @@ from sqlalchemy.exc import DBAPIError
 
 from extractor.databases import address, connect, engine_for, first_line, parse_url, quiet_errors
 from extractor.errors import ConfigError
-from extractor.source.fields import FIELDS, REQUIRED, field_named, field_value, storable, to_report
+from extractor.source.assembly import SourceRow, assemble
+from extractor.source.fields import FIELDS, field_value, letters
 from extractor.source.report import Report
-from extractor.source.settings import DEFAULT_TABLE, SourceSettings
-from extractor.source.versions import comparable, latest
+from extractor.source.settings import DEFAULT_TABLE, SECTIONS, SourceSettings
+from extractor.source.versions import comparable
 
 NO_ID = "(no id)"
 
@@ -71,7 +72,8 @@ class SourceDatabase:
     @property
     def mapping(self) -> str:
         """Everything that decides what Report a row gives."""
-        return json.dumps([self.columns, self._status_by_word, self.settings.date_order, self.settings.query])
+        settings = self.settings
+        return json.dumps([self.columns, self._status_by_word, settings.date_order, settings.query, settings.markup])
 
     def listing(self, *, with_exams: bool) -> Iterator[list[Listed]]:
         """Every row, a page at a time. Exam dates and accessions are null unless asked for."""
@@ -96,31 +98,28 @@ class SourceDatabase:
     def fetch(self, wanted: Sequence[Wanted]) -> list[Report]:
         """The latest version of each report, as it is now. One that has gone since the listing is left out."""
         keys = [_read_key(key) for item in wanted if item.report_id != NO_ID for key in item.keys]
-        query = self._select(FIELDS).where(column(self.columns["report_id"]).in_(keys))
-        versions = defaultdict(list)
+        query = self._select(list(self.columns)).where(column(self.columns["report_id"]).in_(keys))
+        rows = defaultdict(list)
         with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
-            for row in connection.execute(query) if keys else ():
-                report = self._report(dict(zip(FIELDS, row, strict=True)))
-                versions[report.report_id].append(report)
+            for cells in connection.execute(query) if keys else ():
+                row = dict(zip(self.columns, cells, strict=True))
+                rows[field_value("report_id", row["report_id"])].append(row)
+        # By what is wanted, since a collation that ignores case returns ids that were not asked for.
+        reports = []
         for item in wanted:
             if item.report_id == NO_ID:
                 fault = f"no_id: {item.row_count} row(s) of the source have no usable report_id"
-                versions[NO_ID] = [Report(NO_ID, "", fault=fault)]
-        # A collation that ignores case returns ids that were not asked for.
-        return [latest(versions[item.report_id]) for item in wanted if item.report_id in versions]
+                reports.append(Report(NO_ID, "", fault=fault))
+            elif item.report_id in rows:
+                reports.append(self._report(item.report_id, rows[item.report_id]))
+        return reports
 
-    def _report(self, row: dict[str, object]) -> Report:
-        report = to_report(row, NO_ID, self.settings.date_order)
+    def _report(self, report_id: str, rows: Sequence[SourceRow]) -> Report:
+        report = assemble(report_id, rows, self.settings)
         word, fault = report.report_status, report.fault
         if word and word not in self._status_by_word:
             fault = fault or f"unknown_status: map {word[:30]!r} under [source.statuses] in the config file"
-        return replace(
-            report,
-            text=storable(report.text),
-            updated_at=comparable(report.updated_at),
-            report_status=self._status_by_word.get(word or ""),
-            fault=fault,
-        )
+        return replace(report, report_status=self._status_by_word.get(word or ""), fault=fault)
 
     def _select(self, fields: Sequence[str]) -> Select[*tuple[Any, ...]]:
         cells = [(column(self.columns[name]) if name in self.columns else null()) for name in fields]
@@ -135,20 +134,31 @@ class SourceDatabase:
                     f"Cannot read {self._what} of the source: {first_line(error)}. "
                     "In the config file, set table or query under [source]."
                 ) from None
-        columns = {}
-        for field in FIELDS:
-            mapped = self.settings.columns.get(field)
-            fits = [
-                name for name in names if (name.lower() == mapped.lower() if mapped else field_named(name) == field)
-            ]
-            if fits:
-                columns[field] = (mapped or field) if (mapped or field) in fits else fits[0]
-            elif mapped or field in REQUIRED:
-                raise ConfigError(
-                    f"In the source, {self._what} has no column {mapped or field!r}; it has {', '.join(names)}. "
-                    f"In the config file, map {field} under [source.columns]."
-                )
+        mapped = self.settings.columns
+        unmapped = [field for field in FIELDS if field != "text" or not mapped.keys() & SECTIONS]
+        columns = _match(names, {**dict.fromkeys(unmapped), **mapped})
+        if not columns.keys() & {"text", *SECTIONS}:  # beside the whole text, such columns would only repeat it
+            columns |= _match(names, dict.fromkeys(SECTIONS))
+        needed = ["report_id", *mapped, *([] if columns.keys() & SECTIONS else ["text"])]
+        if missing := [field for field in needed if field not in columns]:
+            raise ConfigError(
+                f"In the source, {self._what} has no column {mapped.get(missing[0], missing[0])!r}; "
+                f"it has {', '.join(names)}. In the config file, map {missing[0]} under [source.columns]."
+            )
         return columns
+
+
+def _match(names: list[str], wanted: Mapping[str, str | None]) -> dict[str, str]:
+    """The column of each field: the one that it is mapped to, or else one that spells it."""
+    columns = {}
+    for field, mapped in wanted.items():
+        if mapped:
+            fits = [name for name in names if name.lower() == mapped.lower()]
+        else:
+            fits = [name for name in names if letters(name) == letters(field)]
+        if fits:
+            columns[field] = (mapped or field) if (mapped or field) in fits else fits[0]
+    return columns
 
 
 def _rows_of(settings: SourceSettings) -> FromClause:
@@ -160,9 +170,12 @@ def _rows_of(settings: SourceSettings) -> FromClause:
 
 
 def _read_only_engine(url: URL) -> Engine:
-    """Nothing is ever committed; PostgreSQL and SQLite also refuse a query that writes."""
+    """Nothing is ever committed; PostgreSQL, MySQL, MariaDB and SQLite also refuse a query that writes."""
     if url.get_backend_name() == "postgresql":
         return engine_for(url, _ROLE, pool_pre_ping=True, execution_options={"postgresql_readonly": True})
+    if url.get_backend_name() in ("mysql", "mariadb"):
+        read_only = {"init_command": "SET SESSION TRANSACTION READ ONLY"}
+        return engine_for(url, _ROLE, pool_pre_ping=True, connect_args=read_only)
     if url.get_backend_name() != "sqlite":
         return engine_for(url, _ROLE, pool_pre_ping=True)
     path = Path(url.database or "")

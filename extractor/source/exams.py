@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from extractor.source.headings import heading
 from extractor.source.report import Report
 
-_CHINESE = re.compile("[\u4e00-\u9fff]{4}")
 _TAKEN_FROM_ANY_PART = ("patient_id", "exam_date", "language", "indication", "age")
 
 
@@ -63,7 +63,6 @@ def _joined(body: Report, addendum: Report) -> Report:
     elif addendum.text.strip() in body.text:
         text = body.text
     else:
-        heading = "补充报告：" if _CHINESE.search(body.text) else "Addendum:"  # Spanish reports use the Latin word too
-        text = f"{body.text}\n\n{heading}\n{addendum.text}"
+        text = f"{body.text}\n\n{heading('addendum', body.text)}\n{addendum.text}"
     unstated = {field: getattr(addendum, field) for field in _TAKEN_FROM_ANY_PART if getattr(body, field) is None}
     return replace(body, text=text, **unstated)

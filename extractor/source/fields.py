@@ -12,7 +12,7 @@ from typing import Any
 from extractor.source.dates import AmbiguousDateError, DateOrder, to_datetime
 from extractor.source.report import Report
 
-FIELDS = tuple(field.name for field in fields(Report) if field.name != "fault")
+FIELDS = tuple(field.name for field in fields(Report) if field.name not in ("fault", "row_count"))
 REQUIRED = ("report_id", "text")
 
 _FIELD_BY_LETTERS = {field.replace("_", ""): field for field in FIELDS}
@@ -31,7 +31,11 @@ _EXPECTED = {
 @lru_cache(maxsize=1024)
 def field_named(column: str) -> str | None:
     """The field that a column's name spells, in any case and with any separators: `Report ID` is `report_id`."""
-    return _FIELD_BY_LETTERS.get(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", column)).lower())
+    return _FIELD_BY_LETTERS.get(letters(column))
+
+
+def letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
 def missing_fields(columns: Iterable[str]) -> list[str]:

@@ -18,3 +18,5 @@ class Report:
     age: int | None = None
     # Why the row could not be read in full. Such a report is quarantined with this reason.
     fault: str | None = None
+    # How many rows of a database it was made from. A line that is deleted changes no time, but it changes this.
+    row_count: int = 1

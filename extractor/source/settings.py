@@ -6,10 +6,14 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from extractor.source.dates import DateOrder
 from extractor.source.fields import FIELDS
+from extractor.source.headings import Part
+from extractor.source.markup import Markup
 
 Status = Literal["preliminary", "final", "addendum", "cancelled"]
 
 DEFAULT_TABLE = "ct_reports"
+SECTIONS: tuple[Part, ...] = ("findings", "impression")
+COLUMNS = (*FIELDS, *SECTIONS, "sequence")
 # The single letters are HL7's result statuses.
 _USUAL_WORDS: dict[Status, str] = {
     "preliminary": "preliminary prelim draft p 初步 初步报告 未审核 preliminar provisional",
@@ -30,6 +34,7 @@ class SourceSettings(Section):
     query: str | None = None
     columns: dict[str, str] = Field(default_factory=dict, description="From our field to the site's column")
     statuses: dict[Status, list[str | int]] = Field(default_factory=dict)
+    markup: list[Markup] = Field(default_factory=list)
     date_order: DateOrder | None = None
     overlap_hours: float = Field(48, ge=0)
     keep_deleted: bool = False
@@ -38,8 +43,8 @@ class SourceSettings(Section):
     def _is_coherent(self) -> Self:
         if self.table and self.query:
             raise ValueError("give table or query, not both")
-        if unknown := sorted(self.columns.keys() - FIELDS):
-            raise ValueError(f"columns maps {unknown[0]!r}, but the fields are {', '.join(FIELDS)}")
+        if unknown := sorted(self.columns.keys() - COLUMNS):
+            raise ValueError(f"columns maps {unknown[0]!r}, but the fields are {', '.join(COLUMNS)}")
         return self
 
     def status_by_word(self) -> dict[str, Status]:

@@ -9,8 +9,11 @@ from extractor.source.settings import SourceSettings
 
 
 def test_a_config_file_maps_table_columns_and_status_words(any_site, tmp_path):
-    any_site.in_source('CREATE TABLE "RIS" ("No" integer, "报告" text, "STATE" integer, "Exam Date" text)')
-    any_site.in_source("""INSERT INTO "RIS" VALUES (17, '结节', 3, '01/02/2024'), (18, '结节', 9, NULL)""")
+    for statement in (
+        'CREATE TABLE "RIS" ("No" integer, "报告" text, "STATE" integer, "Exam Date" text)',
+        """INSERT INTO "RIS" VALUES (17, '结节', 3, '01/02/2024'), (18, '结节', 9, NULL)""",
+    ):
+        any_site.in_source(statement.replace('"', "`") if any_site.source_url.startswith("mysql") else statement)
     config = tmp_path / "ctreg.toml"
     config.write_text(
         """
@@ -70,6 +73,17 @@ def test_a_query_cannot_write(postgres_site):
     postgres_site.config = {"query": "SELECT nextval('counter') AS report_id, text FROM ct_reports"}
     with pytest.raises(DatabaseError, match="ReadOnlySqlTransaction"):
         postgres_site.run()
+
+
+def test_mysql_ids_that_differ_in_case_and_zero_dates(mysql_site):
+    mysql_site.add("a1", "Lower.")
+    mysql_site.add("A1", "Upper.")
+    mysql_site.config = {"query": "SELECT report_id, text, '0000-00-00' AS exam_date FROM ct_reports"}
+    mysql_site.run(batch_size=1)
+    assert set(mysql_site.rows("SELECT report_id, text, exam_date, fault FROM registry.source_reports")) == {
+        ("a1", "Lower.", None, None),
+        ("A1", "Upper.", None, None),
+    }
 
 
 def test_a_failure_does_not_quote_the_report(postgres_site):

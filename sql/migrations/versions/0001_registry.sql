@@ -53,6 +53,7 @@ CREATE TABLE registry.source_reports (
     report_status text CHECK (report_status IN ('preliminary', 'final', 'addendum', 'cancelled')),
     age           integer,
     fault         text,
+    row_count     integer NOT NULL DEFAULT 1,
     read_at       timestamptz NOT NULL DEFAULT clock_timestamp()
 );
 CREATE INDEX ON registry.source_reports (accession) WHERE accession IS NOT NULL;
