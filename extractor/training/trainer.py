@@ -1,13 +1,15 @@
-"""The training loop, the same for a teacher and a student."""
+"""The training loop, the same for a teacher, a student and pre-training."""
 
 import logging
 import random
 import time
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor
+from torch.nn import Module, Parameter
 from torch.nn.functional import cross_entropy
 
 from extractor.tagging.network import Network
@@ -19,6 +21,16 @@ log = logging.getLogger(__name__)
 _WARM_UP = 0.06
 _BATCHES_A_STEP = 2  # a batch has one length, so a step mixes several
 
+Row = tuple[list[int], Sequence[Any]]  # a window's tokens, and its targets
+
+
+class Objective(NamedTuple):
+    """What a network is trained to do."""
+
+    epoch_rows: Callable[[], list[Row]]
+    loss: Callable[[Tensor, Tensor], Tensor]  # of a batch's tokens and targets, summed over the tokens
+    rates: list[tuple[list[Parameter], float]]  # the weights that learn, each group with its peak learning rate
+
 
 def fit(
     network: Network,
@@ -27,32 +39,47 @@ def fit(
     schedule: Schedule,
     after_epoch: Callable[[], None] = lambda: None,
 ) -> list[float]:
-    """Train in place, and return each epoch's loss a token."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    half = torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    network.to(device).train()
+    """Train in place to tag, and return each epoch's loss a token."""
     network.encoder.get_input_embeddings().requires_grad_(schedule.train_embeddings)
     encoder = [weight for weight in network.encoder.parameters() if weight.requires_grad]
     heads = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.")]
-    optimiser = torch.optim.AdamW([{"params": encoder}, {"params": heads}], weight_decay=0.02, fused=True)
     unknown = tokenizer.encode("\U0001f9ff", add_special_tokens=False).ids[0]
+
+    def loss(tokens: Tensor, tags: Tensor) -> Tensor:
+        hidden = (torch.rand(tokens.shape) < schedule.token_dropout).to(tokens.device)
+        with mixed_precision():
+            btn, overlap = network(tokens.masked_fill(hidden, unknown))
+        return _loss(network, btn.float(), overlap.float(), tags)
+
+    rates = [(encoder, schedule.encoder_rate), (heads, schedule.head_rate)]
+    objective = Objective(lambda: _rows(network, tokenizer, epoch_examples()), loss, rates)
+    return optimise(network, objective, schedule, after_epoch)
+
+
+def optimise(
+    model: Module, objective: Objective, schedule: Schedule, after_epoch: Callable[[], None] = lambda: None
+) -> list[float]:
+    """Train in place, and return each epoch's loss a token."""
+    device = _device()
+    model.to(device).train()
+    learning = [weight for weights, _ in objective.rates for weight in weights]
+    optimiser = torch.optim.AdamW(
+        [{"params": weights} for weights, _ in objective.rates], weight_decay=0.02, fused=True
+    )
     losses = []
     for epoch in range(schedule.epochs):
         started, total, seen, waiting = time.monotonic(), 0.0, 0, 0
-        batches = _batches(network, tokenizer, epoch_examples(), schedule.step_tokens // _BATCHES_A_STEP)
-        for number, (tokens, tags) in enumerate(batches, 1):
-            hidden = torch.rand(tokens.shape) < schedule.token_dropout
-            with torch.autocast(device, torch.bfloat16, enabled=half):
-                btn, overlap = network(tokens.masked_fill(hidden, unknown).to(device))
-            loss = _loss(network, btn.float(), overlap.float(), tags.to(device))
+        batches = _batches(objective.epoch_rows(), schedule.step_tokens // _BATCHES_A_STEP)
+        for number, (tokens, targets) in enumerate(batches, 1):
+            loss = objective.loss(tokens.to(device), targets.to(device))
             torch.autograd.backward(loss / schedule.step_tokens)
             total, seen, waiting = total + loss.item(), seen + tokens.numel(), waiting + tokens.numel()
             if waiting >= 0.8 * schedule.step_tokens or number == len(batches):
                 progress = (epoch + (number - 0.5) / len(batches)) / schedule.epochs
                 scale = min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
-                for group, rate in zip(optimiser.param_groups, (schedule.encoder_rate, schedule.head_rate), strict=True):
+                for group, (_, rate) in zip(optimiser.param_groups, objective.rates, strict=True):
                     group["lr"] = rate * scale
-                torch.nn.utils.clip_grad_norm_(encoder + heads, 1.0, foreach=True)
+                torch.nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
                 optimiser.step()
                 optimiser.zero_grad()
                 waiting = 0
@@ -60,8 +87,19 @@ def fit(
         rate = seen / (time.monotonic() - started)
         log.info("Epoch %d of %d: loss %.4f, %d tokens a second", epoch + 1, schedule.epochs, losses[-1], rate)
         after_epoch()
-    network.cpu().eval()
+    model.cpu().eval()
     return losses
+
+
+def mixed_precision() -> torch.autocast:
+    """bfloat16 where the hardware has it."""
+    device = _device()
+    half = torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device, torch.bfloat16, enabled=half)
+
+
+def _device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def _loss(network: Network, btn: Tensor, overlap: Tensor, tags: Tensor) -> Tensor:
@@ -72,14 +110,16 @@ def _loss(network: Network, btn: Tensor, overlap: Tensor, tags: Tensor) -> Tenso
     return flat / 2 + cross_entropy(overlap.reshape(-1, network.overlap_tags), columns.flatten(), reduction="sum")
 
 
-def _batches(
-    network: Network, tokenizer: Tokenizer, examples: Sequence[Example], token_budget: int
-) -> list[tuple[Tensor, Tensor]]:
+def _rows(network: Network, tokenizer: Tokenizer, examples: Sequence[Example]) -> list[Row]:
     btn, overlap = network.settings.btn, network.settings.overlap
-    rows = []
+    rows: list[Row] = []
     for example, tokens in zip(examples, tokenise(tokenizer, [plain(each.text) for each in examples]), strict=True):
         columns = btn.encode(example.entities, tokens.offsets) + overlap.encode(example.entities, tokens.offsets)
         rows += [(ids, [column[covered] for column in columns]) for ids, covered, _ in tokens.windows()]
+    return rows
+
+
+def _batches(rows: list[Row], token_budget: int) -> list[tuple[Tensor, Tensor]]:
     random.shuffle(rows)
     batches = [
         (torch.tensor([rows[index][0] for index in batch]), torch.tensor([rows[index][1] for index in batch]))
