@@ -1,0 +1,51 @@
+"""Train and export a site's model. It always starts from the shipped one, so it owes nothing to a deleted report."""
+
+import random
+import shutil
+from pathlib import Path
+
+import torch
+from tokenizers import Tokenizer
+
+from extractor.resources import CORPUS, SHIPPED_MODEL
+from extractor.retraining.material import Material
+from extractor.tagging.folder import TOKENIZER
+from extractor.tagging.network import Network
+from extractor.text.lexicon import languages
+from extractor.training.augment import Augmenter
+from extractor.training.corpus import Example, read_corpus
+from extractor.training.export import export
+from extractor.training.pretraining import pretrain
+from extractor.training.recipe import Schedule
+from extractor.training.trainer import fit
+
+_SEED = 0
+_PRETRAINING = Schedule(epochs=1, head_rate=5e-5)
+_FINE_TUNING = Schedule(epochs=6, encoder_rate=2e-4, head_rate=2e-4, varied=0.5, train_embeddings=True)
+_LEAST_SITE_SENTENCES = 250  # an epoch repeats a site's few, so that they are not lost among the replayed
+_REPLAYED_PER_SITE_SENTENCE = 3
+_CALIBRATION_SENTENCES = 500
+
+
+def train_candidate(material: Material, output: Path) -> None:
+    random.seed(_SEED)
+    torch.manual_seed(_SEED)
+    network = Network.load(SHIPPED_MODEL)
+    tokenizer = Tokenizer.from_file(str(SHIPPED_MODEL / TOKENIZER))
+    replay = read_corpus(CORPUS / language for language in languages())
+    augmenter = Augmenter([*replay, *material.training], _SEED)
+    repeated = material.training * max(1, _LEAST_SITE_SENTENCES // len(material.training))
+
+    def epoch_examples() -> list[Example]:
+        chosen = repeated + _some(replay, _REPLAYED_PER_SITE_SENTENCE * len(repeated))
+        return [augmenter.vary(each) if random.random() < _FINE_TUNING.varied else each for each in chosen]
+
+    pretrain(network, tokenizer, material.unlabelled, _PRETRAINING)
+    fit(network, tokenizer, epoch_examples, _FINE_TUNING)
+    network.save(output)
+    shutil.copyfile(SHIPPED_MODEL / TOKENIZER, output / TOKENIZER)
+    export(output, [each.text for each in _some(replay, _CALIBRATION_SENTENCES) + _some(material.training, 100)])
+
+
+def _some(examples: list[Example], count: int) -> list[Example]:
+    return random.sample(examples, min(count, len(examples)))

@@ -1,0 +1,69 @@
+"""The retraining job. The command line and schedulers call this."""
+
+import tempfile
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from extractor.errors import ConfigError
+from extractor.pipeline import Pipeline
+from extractor.registry import models
+from extractor.registry.connection import claim, open_registry, writing
+from extractor.registry.corrections import read_site_terms
+from extractor.retraining.comparison import ALL, fact_f1, is_better, worse_languages
+from extractor.retraining.current import stored_pipeline
+from extractor.retraining.material import Material, gather
+
+Summary = dict[str, int | float | str]
+_DEVICE = "cpu"  # where the exported graph runs; CUDA would score the weights instead
+
+
+def retrain(registry_url: str | None, labelled: Sequence[Path] = ()) -> Summary:
+    """Trains a model and promotes it if it is better. The summary's `outcome` is skipped, promoted or rejected."""
+    with open_registry(registry_url) as registry, tempfile.TemporaryDirectory(prefix="ctreg-retrain-") as scratch:
+        with registry.begin():
+            claim(registry, "retrain")
+            site_terms = read_site_terms(registry)
+            earlier = models.read_models(registry)
+        shipped = Pipeline(device=_DEVICE, site_terms=site_terms)
+        material = gather(registry, shipped, labelled)
+        material_hash = material.digest(shipped.model_version, shipped.rules_version)
+        counts: Summary = {
+            "training_sentences": len(material.training),
+            "held_out_sentences": sum(len(each.sentences) for each in material.held_out),
+            "gold_reports": len(material.gold),
+            "unlabelled_reports": len(material.unlabelled),
+        }
+        if not material.training or (earlier and earlier[0].material_hash == material_hash):
+            return {"outcome": "skipped", **counts}
+
+        _train(material, Path(scratch))
+        candidate = Pipeline(Path(scratch), device=_DEVICE, site_terms=site_terms)
+        scores = fact_f1(candidate, material)
+        # Under the lock, so that the model that it is compared with is the one that it replaces.
+        with writing(registry):
+            current = stored_pipeline(registry, models.promoted_version(registry), site_terms, None, _DEVICE)
+            model = models.StoredModel(
+                candidate.model_version, datetime.now(UTC), material_hash, len(material.training),
+                current.model_version, scores, fact_f1(current, material),
+            )  # fmt: skip
+            models.store_model(registry, model, Path(scratch))
+            if better := is_better(model.fact_f1, model.compared_fact_f1):
+                models.promote(registry, model.version, "ctreg retrain")
+    return {
+        "outcome": "promoted" if better else "rejected",
+        "version": model.version,
+        "fact_f1": model.fact_f1[ALL],
+        "compared_with": model.compared_with,
+        "compared_fact_f1": model.compared_fact_f1[ALL],
+        "worse_languages": ", ".join(worse_languages(model.fact_f1, model.compared_fact_f1)),
+        **counts,
+    }
+
+
+def _train(material: Material, output: Path) -> None:
+    try:
+        from extractor.retraining.candidate import train_candidate
+    except ModuleNotFoundError as error:
+        raise ConfigError(f"Retraining needs {error.name}. Install ctreg with its `train` extra.") from None
+    train_candidate(material, output)

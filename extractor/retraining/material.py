@@ -1,0 +1,127 @@
+"""What a site has to train and compare on, split by patient."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from extractor.errors import InputError
+from extractor.pipeline import Pipeline, Reading
+from extractor.registry.corrections import StoredText, read_patients, read_reviewed_texts, sample_reports
+from extractor.resources import REGRESSION_SET, SHIPPED_MODEL
+from extractor.retraining.review import corrected
+from extractor.source.files import read_reports
+from extractor.source.report import Report
+from extractor.tagging.entities import Entity, Tagged
+from extractor.tagging.folder import Settings
+from extractor.text.fold import fold
+from extractor.text.sentences import Sentence
+from extractor.training.corpus import Example, read_corpus
+from extractor.training.fact_scoring import LabelledReport, read_labelled
+
+_ONE_PATIENT_IN = 5  # is held out
+_PRETRAINING_REPORTS = 500
+
+
+@dataclass(frozen=True)
+class Material:
+    training: list[Example]
+    unlabelled: list[list[str]]  # reports, each as its folded sentences
+    held_out: list[Reading]  # each with only its reviewed sentences, rightly tagged
+    gold: list[LabelledReport]
+
+    def digest(self, *versions: str) -> str:
+        """Without the unlabelled reports: they grow every night, and are no reason to train."""
+        held_out = [(each.folded, each.sentences, each.tagged) for each in self.held_out]
+        return hashlib.sha256(ascii([versions, self.training, held_out, self.gold]).encode()).hexdigest()
+
+
+def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) -> Material:
+    gold: list[LabelledReport] = []
+    from_files: list[Reading] = []
+    for file in _files(labelled):
+        if _has_gold(file):
+            gold += read_labelled(file)
+        else:
+            from_files += _read_tagged(file, shipped)
+    with registry.begin():
+        reviewed = [_reviewed(stored) for stored in read_reviewed_texts(registry)]
+        sample = sample_reports(registry, _PRETRAINING_REPORTS)
+        reports = [*(each.report for each in from_files), *(each.report for each in gold)]
+        known = read_patients(registry, [report.report_id for report in reports])
+
+    def patient(report: Report) -> str:
+        """A file need not repeat what the registry knows. A report of no known patient stands alone."""
+        return report.patient_id or known.get(report.report_id) or report.report_id
+
+    held_out = [each for each in reviewed + from_files if is_held_out(patient(each.report))]
+    training = [each for each in reviewed + from_files if not is_held_out(patient(each.report))]
+    trained_on = {patient(each.report) for each in training}
+    gold = [each for each in gold if patient(each.report) not in trained_on]
+    compared_on = {patient(each.report) for each in gold}
+    sample = [report for report in sample if not is_held_out(patient(report)) and patient(report) not in compared_on]
+    return Material(
+        training=[example for reading in training for example in _examples(reading)],
+        unlabelled=[[example.text for example in _examples(reading)] for reading in shipped.tag(sample)],
+        held_out=held_out,
+        gold=[each for file in sorted(REGRESSION_SET.glob("*.jsonl")) for each in read_labelled(file)] + gold,
+    )
+
+
+def is_held_out(patient: str) -> bool:
+    """By the id alone, so that nobody changes sides as corrections come in."""
+    return zlib.crc32(patient.encode()) % _ONE_PATIENT_IN == 0
+
+
+def _examples(reading: Reading) -> Iterator[Example]:
+    for sentence, tagged in zip(reading.sentences, reading.tagged, strict=True):
+        yield Example(reading.folded[sentence.start : sentence.end], tagged.entities, reading.language or "")
+
+
+def _reviewed(stored: StoredText) -> Reading:
+    tagged = [Tagged(corrected(*each, stored.corrections), 1.0) for each in stored.reviewed.items()]
+    report = stored.report
+    return Reading(report, fold(report.text), report.language, list(stored.reviewed), None, tagged)
+
+
+def _files(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
+        files = sorted(path.rglob("*")) if path.is_dir() else [path]
+        if not (files := [file for file in files if file.suffix in (".txt", ".jsonl") and file.is_file()]):
+            raise InputError(f"{path} is no labelled .txt or .jsonl file, nor a folder of them.")
+        yield from files
+
+
+def _has_gold(file: Path) -> bool:
+    with file.open("rb") as lines:
+        try:
+            return "gold" in json.loads(next(filter(bytes.strip, lines), b""))
+        except (ValueError, TypeError):  # markup, or a fault that the corpus reader will name
+            return False
+
+
+def _read_tagged(file: Path, shipped: Pipeline) -> Iterator[Reading]:
+    """Markup, or the JSON lines of `ctreg tag`, cut into sentences as the pipeline cuts them."""
+    examples = read_corpus([file])
+    settings = Settings.load(SHIPPED_MODEL)
+    labels = {entity.label for example in examples for entity in example.entities}
+    if unknown := labels - {*settings.btn_labels, *settings.overlap_labels}:
+        raise InputError(f"{file} has labels that the model lacks: {', '.join(sorted(unknown))}.")
+    named = {fold(report.text): report for report in read_reports(file)} if file.suffix == ".jsonl" else {}
+    reports = [named.get(each.text) or _standing_alone(each) for each in examples]
+    for example, reading in zip(examples, shipped.tag(reports), strict=True):
+        if not reading.refusal:
+            yield reading._replace(tagged=[_inside(sentence, example.entities) for sentence in reading.sentences])
+
+
+def _standing_alone(example: Example) -> Report:
+    return Report(hashlib.sha256(ascii(example.text).encode()).hexdigest(), example.text)
+
+
+def _inside(sentence: Sentence, entities: Iterable[Entity]) -> Tagged:
+    own = [each for each in entities if sentence.start <= each.spans[0][0] and each.spans[-1][1] <= sentence.end]
+    return Tagged([entity.shifted(-sentence.start) for entity in own], 1.0)

@@ -1,0 +1,37 @@
+"""A registrar for tests: the commands, and reports with a site's own word for a pericardial effusion."""
+
+from collections.abc import Iterator
+from itertools import count, islice
+
+import typer
+from typer.testing import CliRunner
+
+from extractor.cli.corrections import correct
+from extractor.cli.models import model_app, retrain
+from extractor.retraining import current_pipeline
+from extractor.retraining.material import is_held_out
+from tests.site import Site
+
+app = typer.Typer()
+app.command()(correct)
+app.command()(retrain)
+app.add_typer(model_app, name="model")
+
+MEANING = ("--tag", "Ef", "--code", "pericardial")
+REPORT = "CT chest. There is a 14 mm nodule in the right upper lobe. Brontavex is seen."
+
+
+def ctreg(site: Site, *arguments: object) -> str:
+    """What the command prints. It runs in this process, so that torch is imported once."""
+    given = [*map(str, arguments), "--registry", site.registry_url]
+    return CliRunner().invoke(app, given, catch_exceptions=False).stdout
+
+
+def load(site: Site) -> None:
+    site.extractor = current_pipeline(site.registry_url, None, "cpu")
+    site.run()
+
+
+def patients(number: int, *, held_out: bool, prefix: str = "p") -> Iterator[str]:
+    names = (f"{prefix}{each}" for each in count())
+    return islice((name for name in names if is_held_out(name) == held_out), number)

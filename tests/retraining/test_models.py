@@ -1,0 +1,96 @@
+"""Keeping versions in the registry, and choosing among them."""
+
+import shutil
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+
+from extractor.errors import ConfigError, RefusedError
+from extractor.registry.connection import claim, open_registry, writing
+from extractor.registry.models import StoredModel, store_model
+from extractor.resources import SHIPPED_MODEL
+from extractor.retraining import current_pipeline, retrain
+from extractor.retraining.comparison import is_better
+from extractor.tagging import folder
+from tests.retraining.registrar import ctreg
+
+SHIPPED = folder.version(SHIPPED_MODEL)
+
+
+@pytest.fixture
+def new_version(site, tmp_path):
+    """Stores the shipped model under one more version."""
+    copy = shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
+    (copy / folder.WEIGHTS).write_bytes(b"")  # only training reads them
+
+    def store() -> str:
+        with (copy / folder.SETTINGS).open("a") as settings:
+            settings.write(" ")
+        model = StoredModel(folder.version(copy), datetime.now(UTC), "", 7, SHIPPED, {"all": 0.5}, {"all": 0.75})
+        with open_registry(site.registry_url) as registry, writing(registry):
+            store_model(registry, model, copy)
+        return model.version
+
+    return store
+
+
+def in_use(site) -> str:
+    return current_pipeline(site.registry_url, None, "cpu").model_version
+
+
+def test_rollback_undoes_promotions_one_by_one(site, new_version):
+    first, second = new_version(), new_version()
+    assert in_use(site) == SHIPPED
+    for version in (first, second, second, "shipped"):
+        ctreg(site, "model", "promote", version)
+    for version in (second, first, SHIPPED):
+        ctreg(site, "model", "rollback")
+        assert in_use(site) == version
+        assert f"* {version}" in ctreg(site, "model", "list")
+    with pytest.raises(RefusedError, match="no promotion"):
+        ctreg(site, "model", "rollback")
+
+
+def test_old_models_go_unless_they_were_promoted(site, new_version):
+    ctreg(site, "model", "promote", promoted := new_version())
+    oldest, *newer = (new_version() for _ in range(4))
+    assert {version for (version,) in site.rows("SELECT version FROM registry.model_files")} == {promoted, *newer}
+    with pytest.raises(ConfigError, match="has no model"):
+        ctreg(site, "model", "promote", oldest)
+
+
+def test_a_damaged_model_is_not_loaded(site, new_version):
+    ctreg(site, "model", "promote", new_version())
+    site.rows("UPDATE registry.model_files SET content = content || ' ' WHERE name = 'settings.json'")
+    with pytest.raises(ConfigError, match="damaged"):
+        in_use(site)
+
+
+def test_another_process_tags_with_the_promoted_model_and_skips_retraining_without_torch(site, new_version):
+    ctreg(site, "model", "promote", version := new_version())
+    script = """
+import sys
+from extractor.retraining import current_pipeline, retrain
+pipeline = current_pipeline(sys.argv[1], None, "cpu")
+tagged = pipeline.tagger.tag(["nodule"])[0]
+print(pipeline.model_version, tagged.entities[0].label, retrain(sys.argv[1])["outcome"], "torch" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script, site.registry_url], text=True)
+    assert printed.split() == [version, "Mass", "skipped", "False"]
+
+
+def test_one_retraining_runs_at_a_time(site):
+    with open_registry(site.registry_url) as registry:
+        claim(registry, "retrain")
+        with pytest.raises(RefusedError, match="ctreg retrain"):
+            retrain(site.registry_url)
+
+
+@pytest.mark.parametrize(
+    ("overall", "en", "zh", "expected"),
+    [(0.91, 0.92, 0.9, True), (0.9, 0.9, 0.9, False), (0.94, 0.99, 0.899, False), (0.89, 0.9, 0.9, False)],
+)
+def test_better_is_better_overall_and_worse_in_no_language(overall, en, zh, expected):
+    assert is_better({"all": overall, "en": en, "zh": zh}, dict.fromkeys(("all", "en", "zh"), 0.9)) == expected
