@@ -102,10 +102,10 @@ class Pipeline:
             return _quarantined(reading, reading.refusal)
         words = self._lexicons[reading.language]
         statements = [
-            read_statement(sentence, folded, *tagged, words)
+            read_statement(sentence, folded, tagged, words)
             for sentence, tagged in zip(reading.sentences, reading.tagged, strict=True)
         ]
-        facts = link(folded, statements, words)
+        facts = link(folded, statements, words, screening=report.indication == "screening")
         if refusal := refusal_after_reading(folded, statements, words):
             return _quarantined(reading, refusal)
         indication: Any = report.indication or infer_indication(facts)

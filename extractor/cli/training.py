@@ -1,12 +1,13 @@
 """Commands that train and score a tagger."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from extractor.cli.options import DeviceOption, ModelOption
+from extractor.cli.options import DeviceOption, ModelOption, open_pipeline
 from extractor.errors import ConfigError
 
 _CORPUS_HELP = "Markup files (.txt), the JSON lines of `ctreg tag` (.jsonl), or folders of them."
@@ -39,8 +40,9 @@ def train(
 
 
 def evaluate(
-    corpus: Annotated[list[Path], typer.Argument(help=_CORPUS_HELP)],
+    corpus: Annotated[list[Path], typer.Argument(help=f"{_CORPUS_HELP} With --facts, files of labelled reports.")],
     model: ModelOption = None,
+    facts: Annotated[bool, typer.Option("--facts", help="Score whole records against each report's gold.")] = False,
     held_out_folds: Annotated[int, typer.Option(min=0, help="Score only what this recipe setting kept out.")] = 0,
     disagreements: Annotated[
         bool, typer.Option("--disagreements", help="List where the model is sure that a label is wrong.")
@@ -48,25 +50,31 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as one JSON object.")] = False,
     device: DeviceOption = "auto",
 ) -> None:
-    """Score a tagger's entities against a labelled corpus."""
+    """Score a tagger's entities, or the records made from them, against labels."""
+    from extractor.training import scoring
+    from extractor.training.corpus import read_corpus
+    from extractor.training.fact_scoring import score_reports
+
+    pipeline = open_pipeline(model, 8, device)  # labelled reports are staged by the 8th edition
+    if facts:
+        _print_scores(score_reports(pipeline, corpus), as_json)
+        return
+    examples = [each for each in read_corpus(corpus) if not held_out_folds or not each.fold_of(held_out_folds)]
+    if disagreements:
+        print(*scoring.disagreements(pipeline.tagger, examples), sep="\n")
+    else:
+        scores = scoring.score(pipeline.tagger, examples)
+        _print_scores({label: score._asdict() for label, score in scores.items()}, as_json)
+
+
+def _print_scores(scores: Mapping[str, Mapping[str, object]], as_json: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from extractor.resources import SHIPPED_MODEL
-    from extractor.tagging.tagger import Tagger
-    from extractor.training import scoring
-    from extractor.training.corpus import read_corpus
-
-    examples = [each for each in read_corpus(corpus) if not held_out_folds or not each.fold_of(held_out_folds)]
-    tagger = Tagger(model or SHIPPED_MODEL, device)
-    if disagreements:
-        print(*scoring.disagreements(tagger, examples), sep="\n")
-        return
-    scores = scoring.score(tagger, examples)
     if as_json:
-        print(json.dumps({label: score._asdict() for label, score in scores.items()}))
+        print(json.dumps(scores))
         return
-    table = Table("Label", "Precision", "Recall", "F1", "Inexact F1", "Entities", title=f"{len(examples)} sentences")
-    for label, score in scores.items():
-        table.add_row(label, *(f"{figure:.3f}" for figure in score[:4]), str(score.support))
-    Console().print(table)
+    table = Table("", *(name.replace("_", " ") for name in next(iter(scores.values()), {})))
+    for name, figures in scores.items():
+        table.add_row(name, *(f"{each:.3f}" if isinstance(each, float) else str(each) for each in figures.values()))
+    Console(markup=False).print(table)

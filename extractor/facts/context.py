@@ -1,220 +1,121 @@
-"""What a report says of the exam as a whole: known cancers, treatment, screening, and stated categories."""
+"""What a report says of the exam as a whole: known cancers, treatment, screening, and the earlier exam."""
 
 import re
+from functools import cache
 
-from extractor.facts.mentions import Mention
-from extractor.facts.report_facts import ReportFacts, Stated
+from extractor.facts.mention import Mention
+from extractor.facts.report_facts import ReportFacts
 from extractor.facts.rows import Lesion
 from extractor.facts.sizes import read_size
-from extractor.facts.terms import Statement, Term
+from extractor.facts.terms import Statement, has
 from extractor.text.lexicon import Lexicon
 from extractor.text.sentences import REPORTING
 
-_EXAM_CODES = (
-    "screening",
-    "immunosuppressed",
-    "nodes_unassessable",
-    "no_primary",
-    "incomplete",
-    "prior_sought",
-    "baseline",
-    "compared",
-)
-_VERSION = re.compile(r"\(?(?:v(?:ersion)?\.? ?)?(?:20\d\d|1\.[01])\)?")
-_CATEGORY = re.compile(r"(?<![\d.])([0-4]) ?([abx](?![a-rt-z]))?[ -/]?(s\b)?(?![\d]|\.\d| ?[cm]m)", re.ASCII)
-_TNM = {
-    "t": re.compile(r"(?<![a-z])(?:[cpyr]{1,3})?t ?(is|x|0|1mi|1[abc]?|2[ab]?|3|4)(?![\d])"),
-    "n": re.compile(r"(?:(?<=[\dabcx])|(?<![a-z])[cp]?)n ?(x|0|1|2[ab]?|3)(?!\d)"),
-    "m": re.compile(r"(?:(?<=[\dabx])|(?<![a-z])[cp]?)m ?(0|1c[12]|1[abc]?)(?!\d)"),
-    "group": re.compile(r"(?<![a-z])(iv[ab]?|iii[abc]?|ii[ab]?|ia[123]?|ib)(?![a-z])"),
-}
-_TYPICAL_MONTHS = 60
-
-
-def cancer_context(mentions: list[Mention]) -> set[str]:
-    context = set()
-    for mention in mentions:
-        head = mention.head
-        if head.kind != "malignancy" or head.assertion in ("absent", "possible") or head.time in ("question", "advice"):
-            continue
-        places = mention.places or [place for each in mention.subjects for place in each.places]
-        if "other" in head.codes or (
-            any(place.kind == "organ" or place.name == "mediastinum" for place in places)
-            and not any(place.kind == "lung" for place in places)
-        ):
-            context.add("other_cancer")
-        elif head.time != "now" and ("lung" in head.codes or any(place.kind == "lung" for place in places)):
-            context.add("known_lung_cancer")
-            context |= {"resected"} if head.time == "gone" else set()
-        elif "lung" in head.codes or any(place.kind == "lung" for place in mention.places):
-            context.add("lung_cancer_called")
-        elif head.time == "past":
-            context.add("known_cancer")
-        if "recurrence" in head.codes and head.holds:
-            context.add("treated")
-    if any("recurrence" in each.head.codes and each.head.assertion == "absent" for each in mentions):
-        context.add("no_tumour_left")
-    return context
+_EXAM_CODES = ("immunosuppressed", "nodes_unassessable", "no_primary")
+_SCREENING_CODES = ("incomplete", "prior_sought")
+_LONGEST_INTERVAL = 60  # months; a longer time is an age or a smoking history
+_THICK_WALL_MM = 2
 
 
 def read_context(
     facts: ReportFacts, folded: str, statements: list[Statement], mentions: list[Mention], lexicon: Lexicon
 ) -> None:
-    context = facts.context
-    context |= {code for code in _EXAM_CODES if lexicon.pattern("exam", code).search(folded)}
-    if "screening" in context and not any(_names_screening(statement, lexicon) for statement in statements):
-        context.remove("screening")
     terms = [term for statement in statements for term in statement.terms if term.time not in ("advice", "question")]
-    if any(term.kind == "treatment" and term.assertion != "absent" for term in terms):
-        context.add("treated")
-    if any(
-        term.kind == "gone"
-        and "resected" in term.codes
-        and ("lung" in term.codes or any(place.kind == "lung" for place in term.places))
-        for term in terms
-    ):
-        context.add("resected")
-    if any(term.kind == "lymph" for term in terms):
-        context.add("nodes_mentioned")
-    reporting = [statement for statement in statements if statement.sentence.section in REPORTING]
-    outside = any(term.kind in ("effusion", "lymph") for term in terms) or any(
-        place.kind in ("organ", "vessel", "pleura") or place.name == "mediastinum" for statement in reporting for place in statement.places
-    )  # fmt: skip
-    if outside or any(statement.sentence.section == "findings" for statement in statements):
-        context.add("full_report")
-    for mention in mentions:
-        head = mention.head
-        if head.holds and head.assertion != "possible":
-            if mention.what == "opacity" and "infection" in head.codes and any(place.level for place in mention.places):
-                context.add("infection")
-            if mention.what == "metastasis" and "distant" in head.codes and not mention.places:
-                context.add("distant_spread")
-    _read_categories(facts, statements)
-    if "screening" in context or facts.stated_lung_rads:
-        facts.months_since_prior = _months(statements, lexicon)
-    facts.cysts = [cyst for statement in reporting if (cyst := _atypical_cyst(statement, lexicon))]
+    places = [place for each in statements if each.sentence.section in REPORTING for place in each.places]
+    affirmed = [each for each in mentions if each.head.holds and each.head.assertion != "possible"]
+    resections = [term for term in terms if term.means("gone", "resected")]
+    outside_lungs = has(terms, "effusion", "lymph") or has(places, "organ", "vessel", "pleura")
+    checks = {
+        "screening": lexicon.pattern("exam", "screening").search(folded)
+        and any(_names_screening(statement, lexicon) for statement in statements),
+        "treated": any(term.kind == "treatment" and term.assertion != "absent" for term in terms),
+        "resected": any("lung" in term.codes or has(term.places, "lung") for term in resections),
+        "nodes_mentioned": has(terms, "lymph"),
+        "full_report": outside_lungs
+        or any(place.name == "mediastinum" for place in places)
+        or any(statement.sentence.section == "findings" for statement in statements),
+        "infection": any(
+            each.head.means("opacity", "infection") and any(place.level for place in each.places) for each in affirmed
+        ),
+        "distant_spread": any(each.head.means("metastasis", "distant") and not each.places for each in affirmed),
+    }
+    facts.context |= {code for code, holds in checks.items() if holds}
+    facts.context |= {code for code in _EXAM_CODES if lexicon.pattern("exam", code).search(folded)}
+    facts.context |= {code for each in mentions if each.head.kind == "malignancy" for code in _of_cancer(each)}
+
+
+def read_screening_context(facts: ReportFacts, folded: str, statements: list[Statement], lexicon: Lexicon) -> None:
+    """What only Lung-RADS asks."""
+    facts.context |= {code for code in _SCREENING_CODES if lexicon.pattern("exam", code).search(folded)}
+    facts.months_since_prior = _months(statements, lexicon)
+    facts.cysts = [cyst for statement in statements if (cyst := _cyst(statement, lexicon))]
+
+
+def _of_cancer(mention: Mention) -> list[str]:
+    head = mention.head
+    if head.assertion == "absent":
+        return ["no_tumour_left"] * ("recurrence" in head.codes)
+    if head.assertion == "possible" or head.time in ("question", "advice"):
+        return []
+    codes = ["treated"] * ("recurrence" in head.codes and head.holds)
+    places = mention.places or [place for each in mention.subjects for place in each.places]
+    elsewhere = has(places, "organ") or any(place.name == "mediastinum" for place in places)
+    if "other" in head.codes or (elsewhere and not has(places, "lung")):
+        return [*codes, "other_cancer"]
+    if "lung" not in head.codes and not has(places, "lung"):
+        return codes + ["known_cancer"] * (head.time == "past")
+    if head.time == "now":
+        return [*codes, "lung_cancer_called"]
+    return ["known_lung_cancer", *["resected"] * (head.time == "gone")]
 
 
 def _names_screening(statement: Statement, lexicon: Lexicon) -> bool:
     """Advice to screen, a guideline's mention of it, and the screening of other organs make no screening exam."""
     found = lexicon.pattern("exam", "screening").search(statement.text)
-    before = [term for term in statement.terms if found and term.start - term.sentence < found.start()]
-    advised = statement.sentence.section == "advice" or any(term.time == "advice" for term in statement.terms[:1])
-    return (
-        bool(found)
-        and not advised
-        and not (before and before[-1].kind == "organ")
-        and not any(term.kind == "advice" and "condition" in term.codes for term in before)
-    )
+    if (
+        not found
+        or statement.sentence.section == "advice"
+        or any(term.time == "advice" for term in statement.terms[:1])
+    ):
+        return False
+    before = [term for term in statement.terms if term.start - term.sentence < found.start()]
+    return not has(before[-1:], "organ") and not any(term.means("advice", "condition") for term in before)
 
 
-def _read_categories(facts: ReportFacts, statements: list[Statement]) -> None:
-    found: list[tuple[str, Stated]] = []
-    for statement in statements:
-        categories = [term for term in statement.terms if term.kind == "category"]
-        for term in categories:
-            if "other_system" in term.codes:
-                continue
-            section = statement.sentence.section
-            earlier = section in ("history", "comparison") or term.time == "past" or _is_earlier(statement, term)
-            rest = _VERSION.sub(
-                " ",
-                statement.text[term.start - statement.sentence.start :][:60].partition("rads")[2]
-                if "lung_rads" in term.codes
-                else term.text,
-            )
-            if "lung_rads" in term.codes or (
-                "bare" in term.codes
-                and term.index == len(statement.terms) - 1
-                and any(
-                    "lung_rads" in each.codes or "rads" in each.text for other in statements for each in other.terms
-                )
-            ):
-                lead = statement.text[: term.end - term.sentence].rpartition("lung")[0][-9:]  # "4A on Lung-RADS"
-                if category := _CATEGORY.search(rest) or _CATEGORY.search(lead):
-                    value = "".join(filter(None, category.groups())).upper()
-                    if earlier:
-                        facts.prior_lung_rads = value.rstrip("S")
-                    elif len(categories) <= 2 and not any(
-                        each.kind == "advice" and "condition" in each.codes for each in statement.terms[: term.index]
-                    ):
-                        found.append((section, Stated(value, [term.span])))
-            elif not earlier and term.holds and term.assertion != "possible":
-                for part, pattern in _TNM.items():
-                    if stated := pattern.search(term.text):
-                        value = stated[1].upper() if part == "group" else part.upper() + stated[1].replace("x", "X")
-                        facts.stated_tnm[part] = Stated(value, [term.span])
-    facts.stated_lung_rads = _this_exam(found)
-
-
-def _is_earlier(statement: Statement, category: Term) -> bool:
-    before = [term for term in statement.terms[: category.index] if term.clause >= category.clause - 1]
-    since = [term for term in before if term.kind in ("earlier", "category", "size")]
-    return (
-        bool(since)
-        and since[-1].kind == "earlier"
-        and "now" not in statement.links_between(since[-1], category)
-        and category.at - since[-1].at < 3
-    )
-
-
-def _this_exam(found: list[tuple[str, Stated]]) -> Stated | None:
-    """An addendum's category wins. Otherwise the highest, unless so many follow that they are a legend."""
-    for sections in (("addendum",), ("impression", "findings", "body"), ("advice",)):
-        own = [stated for section, stated in found if section in sections]
-        if len({stated.value for stated in own}) >= 4:
-            return (
-                own[0]
-                if sections != ("advice",) and own[0].value not in ("0", "1")
-                else own[-1]
-                if sections != ("advice",)
-                else None
-            )
-        if own:
-            return own[-1] if sections == ("addendum",) else max(own, key=lambda stated: stated.value)
-    return None
+@cache
+def _interval(lexicon: Lexicon) -> re.Pattern[str]:
+    units = lexicon.entries("interval")
+    number = "|".join([r"\d+", *(word for word, value in lexicon.numbers.items() if value != ".")])
+    return re.compile(rf"(?<![\d.a-z-])({number})[ -]?(?:({units['months']})|{units['years']})")
 
 
 def _months(statements: list[Statement], lexicon: Lexicon) -> float | None:
-    """The interval to the earlier exam, from a clause that gives no advice."""
-    units = lexicon.entries("interval")
-    number = "|".join([r"\d+", *(word for word, value in lexicon.numbers.items() if value != ".")])
-    pattern = re.compile(rf"(?<![\d.a-z-])({number})[ -]?(?:({units['months']})|{units['years']})")
+    """The time since the earlier exam: in the title, or in a comparison, and never in advice."""
     for statement in statements:
-        advice = next(
-            (term.start - statement.sentence.start for term in statement.terms if term.kind == "advice"), None
-        )
-        compares = statement.sentence.section == "comparison" or any(
-            term.kind in ("earlier", "change") for term in statement.terms
-        )
-        if compares or statement is statements[0]:
-            for found in pattern.finditer(statement.text):
+        is_title = statement is statements[0]
+        if is_title or statement.sentence.section == "comparison" or has(statement.terms, "earlier", "change"):
+            advice = [term.start - term.sentence for term in statement.terms if term.kind == "advice"]
+            for found in _interval(lexicon).finditer(statement.text):
                 months = float(lexicon.numbers.get(found[1], found[1])) * (1 if found[2] else 12)
-                if months <= _TYPICAL_MONTHS and (
-                    advice is None
-                    or (found.start() < advice + 20 and statement is statements[0])
-                    or found.end() < advice - 15
-                ):
+                advised = advice and found.end() >= advice[0] - 15 and not (is_title and found.start() < advice[0] + 20)
+                if months <= _LONGEST_INTERVAL and not advised:
                     return months
     return None
 
 
-def _atypical_cyst(statement: Statement, lexicon: Lexicon) -> Lesion | None:
-    cysts = [
-        term
-        for term in statement.terms
-        if term.kind in ("mass", "opacity", "benign") and term.holds and "cyst" in lexicon.codes("opacity", term.text)
-    ]
-    if not cysts or any(place.kind == "organ" for place in statement.places):
+def _cyst(statement: Statement, lexicon: Lexicon) -> Lesion | None:
+    nouns = [term for term in statement.terms if term.kind in ("mass", "opacity", "benign") and term.holds]
+    cysts = [term for term in nouns if "cyst" in lexicon.codes("opacity", term.text)]
+    if not cysts or has(statement.places, "organ"):
         return None
-    traits = set(lexicon.codes("sentence", statement.text)) | {"cyst"}
+    traits = set(lexicon.codes("sentence", statement.text))
+    traits |= {term.codes[0] for term in statement.terms if term.kind == "change" and term.codes and term.holds}
     walls = [
-        size
+        mm
         for term in statement.terms
         if term.kind == "measure"
-        for size in read_size(term.text, lexicon).millimetres(None)
+        for mm in read_size(term.text, lexicon).millimetres(None)
     ]
-    if "thick_wall" in traits and walls and max(walls) < 2:
-        traits.remove("thick_wall")
-    changes = [term.codes[0] for term in statement.terms if term.kind == "change" and term.codes and term.holds]
-    return Lesion(traits=sorted(traits | set(changes)), evidence=[statement.evidence(*cysts)])
+    if walls and max(walls) < _THICK_WALL_MM:
+        traits.discard("thick_wall")
+    return Lesion(traits=sorted(traits), evidence=[statement.evidence(*cysts)])

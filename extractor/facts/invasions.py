@@ -2,110 +2,89 @@
 
 from typing import Any
 
-from extractor.facts.attachment import FAR_ORGANS
-from extractor.facts.findings import objects
-from extractor.facts.lesions import merged_spans
-from extractor.facts.mentions import Mention
-from extractor.facts.places import Place
-from extractor.facts.rows import Invasion
-from extractor.facts.scope import surer
+from extractor.facts.attachment import is_far_from_lung
+from extractor.facts.hedging import surest
+from extractor.facts.mention import Mention
+from extractor.facts.relations import objects
+from extractor.facts.rows import Invasion, merged_spans
+from extractor.facts.terms import Place, has
 from extractor.resources import schema
 
 _STRUCTURES = schema("anatomy")["structures"]
+_REACH = 12  # mentions
 
 
 def invasion_rows(mentions: list[Mention], tumours: set[Mention]) -> list[Invasion]:
     """`tumours` are the mentions of lung lesions."""
-    rows: dict[tuple[str, str | None], Invasion] = {}
-    for index, mention in enumerate(mentions):
-        if not (mention.head.holds and tumours):
-            continue
-        for place in _reached(mention, mentions[max(0, index - 12) : index]):
-            structure = _STRUCTURES.get(place.kind, {}).get(place.name)
-            if structure and _is_by_tumour(mention, place, mentions[max(0, index - 12) : index + 3], tumours):
-                nerve = place.name if structure == "nerve" and place.name != "nerve" else None
-                fields: dict[str, Any] = {"structure": structure}
-                row = rows.setdefault(
-                    (structure, nerve), Invasion(**fields, nerve=nerve, assertion="possible", evidence=[])
-                )
-                row.assertion = surer(row.assertion, mention.head.assertion)
-                row.evidence = merged_spans(row.evidence + mention.evidence)
-    return list(rows.values())
+    told: dict[tuple[str, str | None], list[Mention]] = {}
+    for index, mention in enumerate(mentions if tumours else []):
+        if mention.what in ("invasion", "obstruction", "finding") and mention.head.holds:
+            before, after = mentions[max(0, index - _REACH) : index], mentions[index + 1 : index + 3]
+            for place in _reached(mention, before):
+                structure = _STRUCTURES.get(place.kind, {}).get(place.name)
+                if structure and _is_by_tumour(mention, place, before, after, tumours):
+                    nerve = place.name if structure == "nerve" and place.name != "nerve" else None
+                    told.setdefault((structure, nerve), []).append(mention)
+    return [_row(structure, nerve, own) for (structure, nerve), own in told.items()]
+
+
+def _row(structure: str, nerve: str | None, told: list[Mention]) -> Invasion:
+    fields: dict[str, Any] = {"structure": structure, "assertion": surest(each.head.assertion for each in told)}
+    return Invasion(**fields, nerve=nerve, evidence=merged_spans(span for each in told for span in each.evidence))
 
 
 def _reached(mention: Mention, before: list[Mention]) -> list[Place]:
-    head = mention.head
+    head, statement, subject = mention.head, mention.statement, mention.subject
     if mention.what == "invasion":
         places = objects(mention)
-        if not places and not mention.statement.places:  # "It abuts the chest wall. Invasion is likely."
+        if not statement.places:  # "It abuts the chest wall. Invasion is likely."
             places = next((each.places for each in reversed(before[-3:]) if each.what == "contact"), [])
-        if "reaches" in head.codes and len(head.codes) == 1:
-            return [place for place in places if place.kind == "airway"]
-        return places
+        return [place for place in places if head.codes != ("reaches",) or place.kind == "airway"]
     if mention.what == "obstruction":
-        clause = mention.statement.clause(head.clause)
-        pressed = "compression" in head.codes or any(
-            term.kind == "contact" and "compression" in term.codes for term in clause
-        )
-        return [] if pressed else [place for place in objects(mention) if place.name == "main_bronchus"]
-    if mention.what == "finding" and "destruction" in head.codes and not mention.verdict("metastasis"):
-        subject = mention.subject
-        adjoining = mention.has("relative", "adjacent") or (
-            subject and subject.statement is mention.statement and subject.what in ("lesion", "malignancy")
-        )
-        return [place for place in mention.places if place.name in ("rib", "vertebra") and adjoining]
-    return []
+        pressed = any("compression" in term.codes for term in statement.clause(head.clause))
+        return [place for place in objects(mention) if place.name == "main_bronchus" and not pressed]
+    if "destruction" not in head.codes or mention.verdict("metastasis"):
+        return []
+    beside_tumour = subject and subject.statement is statement and subject.what in ("lesion", "malignancy")
+    adjoining = beside_tumour or mention.has("relative", "adjacent")
+    return [place for place in mention.places if place.name in ("rib", "vertebra") and adjoining]
 
 
-def _is_by_tumour(relation: Mention, place: Place, around: list[Mention], tumours: set[Mention]) -> bool:
+def _is_by_tumour(
+    relation: Mention, place: Place, before: list[Mention], after: list[Mention], tumours: set[Mention]
+) -> bool:
+    """Nodes, clots and other organs' tumours invade and encase too."""
     statement, head = relation.statement, relation.head
-    here = [each for each in around if each.statement is statement]
-    agents = [
-        each
-        for each in here
-        if each.head.index > head.index
-        and each.head.clause == head.clause
-        and "by" in statement.links_between(head, each.head)
-        and each.what in ("node", "lesion", "organ")
-    ]
-    subject = agents[0] if agents else relation.subject
+    agents = [each for each in after if each.head.shares_clause(head) and each.what in ("node", "lesion", "organ")]
+    subject = next((each for each in agents if "by" in statement.links_between(head, each.head)), relation.subject)
     if subject is None or subject in tumours:
         return True
-    own_sentence = subject.statement is statement or any(
-        start >= statement.sentence.start for start, _ in subject.evidence[-1:]
-    )
-    if subject.what == "finding" and any(
-        each.kind == "organ" and each.name in (*FAR_ORGANS, "esophagus", "unknown") for each in subject.places
-    ):
-        return (not own_sentence and subject.statement.sentence.section != statement.sentence.section) or any(
-            each in tumours for each in here
-        )
     if subject.what == "malignancy":
-        return not any(each.kind == "organ" for each in subject.places) and "other" not in subject.head.codes
+        return not has(subject.places, "organ") and "other" not in subject.head.codes
+    tumour_here = any(each in tumours and each.statement is statement for each in before)
+    own_sentence = subject.evidence[-1][0] >= statement.sentence.start
+    other_organ = is_far_from_lung(subject.places) or any(
+        each.name in ("esophagus", "unknown") for each in subject.places
+    )
+    if subject.what == "finding" and other_organ:
+        return tumour_here or subject.section != relation.section
     if not own_sentence:
-        # A sentence with no subject goes on about nodes only if they could do this.
-        return not (
-            subject.what in ("node", "organ")
-            and (place.kind in ("vessel", "airway") or subject.what == "organ")
-            and (
-                statement.sentence.continues
-                or "the" in statement.terms[0].links
-                or (not statement.sentence.opens_line and statement.terms[0].kind == "invasion")
-            )
-        )
-    tumour_here = any(each in tumours for each in here if each.head.index < head.index)
+        could_do_it = subject.what == "organ" or (subject.what == "node" and place.kind in ("vessel", "airway"))
+        return not (could_do_it and _drops_subject(relation))
     if subject.what in ("node", "metastasis"):
-        goes_on = "with" in subject.lead and "and" in head.links  # "the mass merges with nodes and encases"
-        return tumour_here and (
-            goes_on
-            or subject.has("enlargement", "fused")
-            or (
-                (place.kind not in ("vessel", "airway") or bool(subject.verdicts) or subject.what == "metastasis")
-                and subject.head.clause != head.clause
-            )
-        )
+        return tumour_here and _passes_over_nodes(relation, subject, place)
     if subject.what == "finding":
-        return tumour_here or (
-            not any(each.kind in ("vessel", "pleura") for each in subject.places) and place.kind != "vessel"
-        )
+        return tumour_here or (not has([place, *subject.places], "vessel") and not has(subject.places, "pleura"))
     return subject.what not in ("organ", "pleural") or (tumour_here and subject.inherited)
+
+
+def _drops_subject(relation: Mention) -> bool:
+    sentence, first = relation.statement.sentence, relation.statement.terms[0]
+    return sentence.continues or "the" in first.links or (first.kind == "invasion" and not sentence.opens_line)
+
+
+def _passes_over_nodes(relation: Mention, nodes: Mention, place: Place) -> bool:
+    """Whether the tumour is still the subject, though nodes were named since."""
+    merged = nodes.has("enlargement", "fused") or ("with" in nodes.lead and "and" in relation.head.links)
+    concluded = nodes.what == "metastasis" or bool(nodes.verdicts) or place.kind not in ("vessel", "airway")
+    return merged or (concluded and nodes.head.clause != relation.head.clause)

@@ -30,8 +30,7 @@ class ReportFacts:
     metastases: list[Metastasis] = field(default_factory=list)
     deposits: list[Deposit] = field(default_factory=list)
     cysts: list[Lesion] = field(default_factory=list)  # atypical ones, for Lung-RADS alone
-    # Codes about the exam as a whole: the lexicons' `exam` table, and known_lung_cancer, other_cancer, treated,
-    # resected, full_report, nodes_mentioned, infection and distant_spread.
+    # Codes about the exam as a whole: some of the lexicons' `exam` table, and those that facts/context.py adds.
     context: set[str] = field(default_factory=set)
     months_since_prior: float | None = None
     stated_tnm: dict[str, Stated] = field(default_factory=dict)  # by t, n, m and group

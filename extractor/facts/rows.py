@@ -1,5 +1,6 @@
 """The facts of one report. What the report does not say is None."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -21,6 +22,16 @@ Structure = Literal[
     "visceral_pleura", "chest_wall", "main_bronchus", "carina", "trachea", "mediastinum", "great_vessel",
     "hilar_vessel", "pericardium", "heart", "esophagus", "diaphragm", "vertebra", "nerve",
 ]  # fmt: skip
+
+
+def merged_spans(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
 
 
 class Model(BaseModel):

@@ -1,18 +1,17 @@
 """A sentence's entities as a row of terms, each knowing the words between it and the one before."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import Literal
 
 from extractor.facts.rows import Assertion, Span
 from extractor.facts.tidying import tidy
-from extractor.tagging.entities import Entity
+from extractor.resources import schema
+from extractor.tagging.entities import Tagged
 from extractor.text.lexicon import Lexicon
 from extractor.text.sentences import Sentence
-
-if TYPE_CHECKING:
-    from extractor.facts.places import Place
 
 ANATOMY = frozenset({"place", "organ", "pleura", "bronchus", "vessel", "vertebra"})
 NOUNS = frozenset({"mass", "lymph", "opacity", "effusion", "paop", "finding"})
@@ -21,15 +20,20 @@ RELATIONS = frozenset({"invasion", "contact", "obstruction", "retraction"})
 HEADS = NOUNS | VERDICTS | RELATIONS
 HEDGES = frozenset({"probable", "possible"})
 LISTING = frozenset({"and", "or", "comma"})
+NEAR = 16  # characters of other text between two terms of one phrase
+
+Time = Literal["now", "past", "gone", "question", "advice"]
 
 # How far each linking word sets two terms apart. A modifier goes to the head that is nearest by this measure.
 _DISTANCE = {
     "but": 6.0, "comma": 4.0, "with": 3.0, "because": 3.0, "and": 2.0, "or": 2.0, "which": 2.0, "for": 1.0, "by": 1.0,
     "colon": 1.0, "close": 1.0, "from": 1.0, "verb": 0.5, "open": 0.3, "in": 0.2,
 }  # fmt: skip
-_IMPLIED = {"causing": "with", "against": "and"}
 _LIST_DISTANCE = 0.6
+_HEDGE_DISTANCE = 2.0
+_IMPLIED = {"causing": "with", "against": "and"}
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^][]*\]")
+_LOBES, _REGIONS = schema("anatomy")["lobes"], schema("anatomy")["regions"]
 
 
 @dataclass(slots=True, eq=False)
@@ -37,20 +41,18 @@ class Term:
     kind: str
     start: int
     end: int
-    text: str
-    confidence: float
+    text: str = ""
+    confidence: float = 1.0
     codes: tuple[str, ...] = ()
     links: frozenset[str] = frozenset()  # the linking words before it
     gap: int = 0  # how many characters of other text stand before it
     sentence: int = 0  # where its sentence starts
     index: int = 0
     clause: int = 0
-    at: float = 0.0
-    # Set by scope: whether it is affirmed, and whether it belongs to this exam ("now"), to the "past", to a
-    # "question" or "advice", or is "gone".
+    at: float = 0.0  # its position, by the measure of linking words
     assertion: Assertion = "present"
-    time: str = "now"
-    # Set on heads by attachment.
+    time: Time = "now"
+    # Heads only.
     aside: bool = False  # it is only a part of another thing, a likeness, or something that it is compared with
     places: list["Place"] = field(default_factory=list)
     modifiers: list["Term"] = field(default_factory=list)
@@ -59,12 +61,53 @@ class Term:
     def span(self) -> Span:
         return self.start, self.end
 
-    def shares_clause(self, other: "Term") -> bool:
-        return self.sentence == other.sentence and self.clause == other.clause
-
     @property
     def holds(self) -> bool:
         return self.time == "now" and self.assertion != "absent"
+
+    def means(self, kind: str, *codes: str) -> bool:
+        """Whether it is of this kind and, if any codes are given, has one of them."""
+        return self.kind == kind and (not codes or any(code in self.codes for code in codes))
+
+    def shares_clause(self, other: "Term") -> bool:
+        return self.sentence == other.sentence and self.clause == other.clause
+
+
+NOTHING = Term("", 0, 0, clause=-1, index=-1)  # what lies past either end of a sentence
+
+
+@dataclass(slots=True, eq=False)
+class Place:
+    kind: str  # lung, station, side, pleura, airway, vessel or organ
+    name: str = ""
+    side: str | None = None
+    level: str | None = None
+    segment: str | None = None
+    station: str | None = None
+    count: int = 0  # how many bones it names; 0 where it does not tell
+    first: Term = NOTHING
+    last: Term = NOTHING
+
+    @property
+    def lobe(self) -> str | None:
+        lobe: str | None = _LOBES.get(f"{self.side} {self.level}")
+        return lobe
+
+    @property
+    def region(self) -> str:
+        return str(_REGIONS[self.name])
+
+    @property
+    def start(self) -> int:
+        return self.first.start
+
+
+def has(items: Iterable[Term | Place], *kinds: str) -> bool:
+    return any(item.kind in kinds for item in items)
+
+
+def has_side(places: Iterable[Place]) -> bool:
+    return any(place.side for place in places)
 
 
 @dataclass(slots=True, eq=False)
@@ -72,53 +115,80 @@ class Statement:
     sentence: Sentence
     text: str
     terms: list[Term]
+    clauses: list[list[Term]]
     closing: frozenset[str]  # the linking words after the last term
     confidence: float
-    places: list["Place"] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
     unit: str | None = None  # of sizes that name none
 
     def clause(self, number: int) -> list[Term]:
-        return [term for term in self.terms if term.clause == number]
+        return self.clauses[number] if 0 <= number < len(self.clauses) else []
+
+    def ahead(self, term: Term) -> list[Term]:
+        """The rest of the term's clause."""
+        return [other for other in self.clause(term.clause) if other.index > term.index]
+
+    def behind(self, term: Term) -> list[Term]:
+        return [other for other in self.clause(term.clause) if other.index < term.index]
+
+    def next(self, term: Term) -> Term:
+        return self.terms[term.index + 1] if term.index + 1 < len(self.terms) else NOTHING
+
+    def previous(self, term: Term) -> Term:
+        return self.terms[term.index - 1] if 0 < term.index <= len(self.terms) else NOTHING
+
+    def between(self, first: Term, last: Term) -> list[Term]:
+        return self.terms[first.index + 1 : last.index]
 
     def links_between(self, first: Term, last: Term) -> set[str]:
-        return set().union(*(term.links for term in self.terms[first.index + 1 : last.index + 1]))
+        return {link for term in self.terms[first.index + 1 : last.index + 1] for link in term.links}
+
+    def links_after(self, term: Term) -> frozenset[str]:
+        return self.closing if term is self.terms[-1] else self.next(term).links
 
     def evidence(self, *terms: Term) -> Span:
         """The clauses that hold the terms."""
-        clauses = {term.clause for term in terms}
-        inside = [term for term in self.terms if min(clauses) <= term.clause <= max(clauses)]
-        return inside[0].start, inside[-1].end
+        numbers = [term.clause for term in terms]
+        return self.clauses[min(numbers)][0].start, self.clauses[max(numbers)][-1].end
 
 
-def read_statement(
-    sentence: Sentence, folded: str, entities: list[Entity], sureness: float, lexicon: Lexicon
-) -> Statement:
+def read_statement(sentence: Sentence, folded: str, tagged: Tagged, lexicon: Lexicon) -> Statement:
     text = folded[sentence.start : sentence.end].replace("\n", " ")
-    terms = [Term(kind, start, end, text[start:end], sure) for kind, start, end, sure in tidy(text, entities, lexicon)]
-    previous_end, at, clause, clause_has_head = 0, 0.0, 0, False
-    for index, term in enumerate(terms):
-        term.links, distance, term.gap = _gap(text[previous_end : term.start], lexicon)
-        listed = index and term.kind in ANATOMY and terms[index - 1].kind in ANATOMY and term.links & LISTING
-        if listed and not term.links & {"but", "with", "verb", "which"} and term.gap < 16 and (
-            "comma" not in term.links or lexicon.comma_lists or not clause_has_head
-        ):  # fmt: skip
+    terms: list[Term] = []
+    clauses: list[list[Term]] = []
+    read, at = 0, 0.0
+    for kind, start, end, confidence in tidy(text, tagged.entities, lexicon):
+        words = text[start:end]
+        links, distance, gap = _gap(text[read:start], lexicon)
+        term = Term(kind, sentence.start + start, sentence.start + end, words, confidence, lexicon.codes(kind, words))
+        term.links, term.gap = links, gap
+        if terms and _continues_list(term, clauses[-1], lexicon):
             distance = _LIST_DISTANCE
-        elif index and term.links & {"comma", "but", "colon"}:
-            clause, clause_has_head = clause + 1, False
-        at += distance + (2.0 if term.kind in HEDGES else 0.01)
-        term.sentence, term.index, term.at, term.clause = sentence.start, index, at, clause
-        clause_has_head |= term.kind in HEADS or term.kind in ("normal", "size", "negation")
-        term.codes = lexicon.codes(term.kind, term.text)
-        previous_end = term.end
-        term.start, term.end = term.start + sentence.start, term.end + sentence.start
-    return Statement(sentence, text, terms, _gap(text[previous_end:], lexicon)[0], sureness)
+        elif not terms or links & {"comma", "but", "colon"}:
+            clauses.append([])
+        at += distance + (_HEDGE_DISTANCE if kind in HEDGES else 0.01)
+        term.sentence, term.index, term.clause, term.at = sentence.start, len(terms), len(clauses) - 1, at
+        terms.append(term)
+        clauses[-1].append(term)
+        read = end
+    return Statement(sentence, text, terms, clauses, _gap(text[read:], lexicon)[0], tagged.confidence)
+
+
+def _continues_list(term: Term, clause: list[Term], lexicon: Lexicon) -> bool:
+    """A comma between two places ends no clause. In Chinese it does, once the clause has said something."""
+    if term.kind not in ANATOMY or clause[-1].kind not in ANATOMY or term.gap >= NEAR:
+        return False
+    if not term.links & LISTING or term.links & {"but", "with", "verb", "which"}:
+        return False
+    return "comma" not in term.links or lexicon.comma_lists or not has(clause, *HEADS, "normal", "size", "negation")
 
 
 @lru_cache(50_000)
 def _gap(text: str, lexicon: Lexicon) -> tuple[frozenset[str], float, int]:
-    denied = ["minus"] if text.lstrip().startswith("(-)") else []
+    """The linking words in the text between two terms, how far they set the terms apart, and its length."""
+    links = {"minus"} if text.lstrip().startswith("(-)") else set()
     text = _BRACKETED.sub("", text)
-    links = frozenset(denied + [code for code, _ in lexicon.scan("links", text)])
-    links |= {implied for link, implied in _IMPLIED.items() if link in links}
+    links.update(code for code, _ in lexicon.scan("links", text))
+    links.update([implied for link, implied in _IMPLIED.items() if link in links])
     length = len(text.strip()) * (1 if lexicon.spaces else 3)
-    return links, sum(_DISTANCE.get(link, 0.0) for link in links) + min(length, 60) / 50, length
+    return frozenset(links), sum(_DISTANCE.get(link, 0.0) for link in sorted(links)) + min(length, 60) / 50, length

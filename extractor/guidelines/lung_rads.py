@@ -106,7 +106,7 @@ def _grade(
     lesion: Lesion, months: float | None, prior_category: str | None, spread: bool, flags: set[str]
 ) -> Grade | None:
     size = diameter_mm(lesion, _TABLES["diameter_by_volume_mm3"])
-    found = _by_kind(lesion, size) or _by_size(lesion, size, months, prior_category, flags)
+    found = _by_kind(lesion, size) or (_by_size(lesion, size, months, prior_category, flags) if size else None)
     if found is None:
         flags.add("unmeasured_nodule")
         return None
@@ -150,53 +150,48 @@ def _by_kind(lesion: Lesion, size: float | None) -> tuple[str, str] | None:
 def _course(lesion: Lesion, size: float, months: float | None) -> str:
     """With both sizes the numbers decide, and otherwise the words."""
     prior = mean_mm(lesion.prior_long_mm, lesion.prior_short_mm)
-    if lesion.change in ("new", "slowly_growing") and (prior is None or lesion.change != "new"):
-        return lesion.change
-    if prior is None:
-        return {"growing": "growing", "stable": "stable", "smaller": "stable"}.get(lesion.change or "", "baseline")
-    rise = round(size - prior, 1)
+    if prior is None or lesion.change == "slowly_growing":
+        return "stable" if lesion.change == "smaller" else lesion.change or "baseline"
+    rise, years = round(size - prior, 1), (months or _YEAR) / _YEAR
     if rise <= _TABLES["growth_mm"]:
         crossed = band(_TABLES["solid"]["baseline"], size) != band(_TABLES["solid"]["baseline"], prior)
         return "baseline" if rise > 0 and crossed else "stable"
-    return (
-        "growing"
-        if rise / max(1, (months or _YEAR) / _YEAR) > _TABLES["growth_mm"] or (months or 0) < 1.5 * _YEAR
-        else "slowly_growing"
-    )
+    # An annual screen is often some months late, so only a longer interval spreads the rise out.
+    return "slowly_growing" if years >= 1.5 and rise / years <= _TABLES["growth_mm"] else "growing"
 
 
 def _by_size(
-    lesion: Lesion, size: float | None, months: float | None, prior_category: str | None, flags: set[str]
-) -> tuple[str, str] | None:
-    if size is None:
-        return None
+    lesion: Lesion, size: float, months: float | None, prior_category: str | None, flags: set[str]
+) -> tuple[str, str]:
     course = _course(lesion, size, months)
     density = lesion.density or "solid"
     flags |= set() if lesion.density else {"density_assumed_solid"}
+    rule = f"{density}_{course}"
     if density == "ground_glass":
-        return "2" if course in ("stable", "slowly_growing") else band(
-            _TABLES["ground_glass"], size
-        ), f"ground_glass_{course}"
+        return "2" if course in ("stable", "slowly_growing") else band(_TABLES["ground_glass"], size), rule
     if course == "slowly_growing":
-        return "4B", "slowly_growing"
-    row = "baseline" if course == "stable" else course
+        return "4B", rule
     if density == "solid":
-        category = band(_TABLES["solid"][row], size)
+        category = band(_TABLES["solid"]["baseline" if course == "stable" else course], size)
     else:
-        table, solid = _TABLES["part_solid"], mean_mm(lesion.solid_mm, lesion.solid_short_mm)
+        table, solid = _TABLES["part_solid"], mean_mm(lesion.solid_mm, lesion.solid_short_mm) or 0
         flags |= set() if solid else {"solid_size_unknown"}
-        measured = solid and lesion.prior_solid_mm
-        grew = (
-            round((solid or 0) - (lesion.prior_solid_mm or 0), 1) > _TABLES["growth_mm"]
-            if measured
-            else "solid_part_changed" in lesion.traits
-        )
-        if grew and not (course == "new" and "solid_part_changed" not in lesion.traits):
-            return band(table["new"], solid or 0), "solid_part_new_or_growing"
-        row = "baseline" if row == "growing" else row
-        category = table["small"][row] if size < table["small_under_mm"] else band(table[row], solid or 0)
+        if _solid_part_grew(lesion):
+            return band(table["new"], solid), "solid_part_new_or_growing"
+        row = "new" if course == "new" else "baseline"
+        category = table["small"][row] if size < table["small_under_mm"] else band(table[row], solid)
     if course == "stable" and category != "2":
         flags |= set() if months else {"interval_assumed"}
-        before = prior_category if prior_category in ("2", *_TABLES["stable"]) else category
-        category = "2" if before == "2" else band(_TABLES["stable"][min(before or category, category)], months or _YEAR)
-    return category, f"{density}_{course}"
+        before = (
+            min(prior_category, category)
+            if prior_category in ("2", *_TABLES["stable"]) and prior_category
+            else category
+        )
+        category = "2" if before == "2" else band(_TABLES["stable"][before], months or _YEAR)
+    return category, rule
+
+
+def _solid_part_grew(lesion: Lesion) -> bool:
+    if lesion.solid_mm and lesion.prior_solid_mm:
+        return bool(round(lesion.solid_mm - lesion.prior_solid_mm, 1) > _TABLES["growth_mm"])
+    return "solid_part_changed" in lesion.traits

@@ -6,14 +6,12 @@ from datetime import date
 from functools import cache
 
 from extractor.facts.report_facts import Deposit, ReportFacts
-from extractor.facts.rows import Lesion
-from extractor.guidelines.primary import is_called
+from extractor.facts.rows import Lesion, merged_spans
 from extractor.guidelines.results import Edition, Reason, Stage, Tnm
-from extractor.guidelines.tnm import TNM, Call, highest, m_calls, n_calls, t_by_size, t_calls
+from extractor.guidelines.tnm import TNM, Call, highest, m_calls, n_calls, rank, t_by_size, t_calls
 from extractor.resources import SCHEMAS
 
 _COUNTED = ("present", "probable")
-_UNTOLD = ("TX", "NX", "M1")
 _NINTH_ONLY = {"N2a": "N2", "N2b": "N2", "M1c1": "M1c", "M1c2": "M1c"}
 
 
@@ -32,50 +30,55 @@ def stage_group(edition: int, t: str, n: str, m: str) -> str | None:
 
 
 def derive_stage(facts: ReportFacts, tumours: list[Lesion], edition: Edition) -> Stage:
-    tumour = max(
-        tumours, key=lambda each: (not each.multiple, TNM["order"]["t"].index(t_by_size(each).category)), default=None
-    )
+    """`tumours` are the lesions that could be the primary. The one with the highest T is staged."""
+    tumour = max(tumours, key=lambda each: (not each.multiple, rank("t", t_by_size(each))), default=None)
     facts = _with_malignant_nodules(facts, tumour, tumours)
     calls, flags = _calls(facts, tumour, edition, _COUNTED)
     upper, _ = _calls(facts, tumour, edition, (*_COUNTED, "possible"))
-    stated = {
-        part: each.value if edition == 9 else _NINTH_ONLY.get(each.value, each.value)
-        for part, each in facts.stated_tnm.items()
-    }
-    for part, call in list(calls.items()):
-        if part not in stated:
-            continue
-        if call.category in _UNTOLD and (part != "m" or stated[part].startswith("M1")):
-            calls[part] = Call(stated[part], "stated", facts.stated_tnm[part].evidence)
+    stated = {part: each.value for part, each in facts.stated_tnm.items()}
+    for part in calls.keys() & stated.keys():
+        value = stated[part] if edition == 9 else _NINTH_ONLY.get(stated[part], stated[part])
+        if _fills(value, calls[part].category):
+            calls[part] = Call(value, "stated", facts.stated_tnm[part].evidence)
             upper[part] = highest(part, [upper[part], calls[part]])
-        elif not (
-            call.category.startswith(stated[part])
-            or stated[part].startswith(call.category)
-            or stated[part] in _UNTOLD[:2]
-        ):
+        elif _disagrees(value, calls[part].category):
             flags.add("stated_stage_differs")
     t, n, m = (call.category for call in calls.values())
-    bound = [call.category for call in upper.values()]
-    flags |= _flags(facts, tumour, m) | {call.flag for call in calls.values() if call.flag}
-    flags |= {"uses_probable"} if any(call.assertion == "probable" for call in calls.values()) else set()
-    flags |= {"possible_upstage"} if bound != [t, n, m] else set()
-    flags |= (
-        {"multiple_primaries"}
-        if any(each is not tumour and not _is_spread(each, tumour) for each in tumours)
-        else set()
-    )
-    flags |= {"group_is_minimum"} if m == "M0" and (t == "T2" or (edition == 9 and n == "N2")) else set()
-    t_reason, n_reason, m_reason = (
-        Reason(rule=call.rule, evidence=call.evidence, hedged=call.assertion == "probable") for call in calls.values()
-    )
+    upper_t, upper_n, upper_m = (call.category for call in upper.values())
+    checks = _checks(facts, tumour, m) | {
+        "uses_probable": any(call.assertion == "probable" for call in calls.values()),
+        "possible_upstage": (upper_t, upper_n, upper_m) != (t, n, m),
+        "multiple_primaries": any(each is not tumour and not _is_spread(each, tumour) for each in tumours),
+        "group_is_minimum": m == "M0" and (t == "T2" or (edition == 9 and n == "N2")),
+    }
+    flags |= {flag for flag, holds in checks.items() if holds} | {call.flag for call in calls.values() if call.flag}
     return Stage(
-        edition=edition, t=t, n=n, m=m, group=stage_group(edition, t, n, m),
+        edition=edition,
+        t=t,
+        n=n,
+        m=m,
+        group=stage_group(edition, t, n, m),
         primary=next((index for index, lesion in enumerate(facts.lesions) if lesion is tumour), None),
-        t_reason=t_reason, n_reason=n_reason, m_reason=m_reason,
-        upper_bound=Tnm(t=bound[0], n=bound[1], m=bound[2], group=stage_group(edition, *bound)),
-        stated=Tnm(t=stated.get("t"), n=stated.get("n"), m=stated.get("m"), group=stated.get("group")) if stated else None,
+        t_reason=_reason(calls["t"]),
+        n_reason=_reason(calls["n"]),
+        m_reason=_reason(calls["m"]),
+        upper_bound=Tnm(t=upper_t, n=upper_n, m=upper_m, group=stage_group(edition, upper_t, upper_n, upper_m)),
+        stated=Tnm(**(dict.fromkeys(Tnm.model_fields) | stated)) if stated else None,
         flags=sorted(flags),
-    )  # fmt: skip
+    )
+
+
+def _fills(stated: str, derived: str) -> bool:
+    """A written category only fills a part that the findings leave untold."""
+    return derived in ("TX", "NX") or (derived == "M1" and stated.startswith("M1"))
+
+
+def _disagrees(stated: str, derived: str) -> bool:
+    return stated not in ("TX", "NX") and not (derived.startswith(stated) or stated.startswith(derived))
+
+
+def _reason(call: Call) -> Reason:
+    return Reason(rule=call.rule, evidence=merged_spans(call.evidence), hedged=call.assertion == "probable")
 
 
 def _is_spread(lesion: Lesion, tumour: Lesion | None) -> bool:
@@ -104,19 +107,17 @@ def _calls(
         "m": m_calls(facts, tumour, edition, counted),
     }
     calls = {part: [call for call in found if call.assertion in counted] for part, found in parts.items()}
-    flags = {call.flag for call in calls["t"] if call.flag in ("possible_m1a", "lymphangitic_spread") and call.flag}
+    flags = {call.flag for call in calls["t"] if call.flag and call.flag in ("possible_m1a", "lymphangitic_spread")}
     return {part: highest(part, found) for part, found in calls.items()}, flags
 
 
-def _flags(facts: ReportFacts, tumour: Lesion | None, m: str) -> set[str]:
-    suspect = ("pleural_effusion", "pericardial_effusion", "pleural_nodule")
-    checks = {
+def _checks(facts: ReportFacts, tumour: Lesion | None, m: str) -> dict[str, bool]:
+    serous = ("pleural_effusion", "pericardial_effusion", "pleural_nodule")
+    others = [lesion for lesion in facts.lesions if lesion is not tumour and lesion.density != "calcified"]
+    nonregional = [node for node in facts.nodes if node.region not in TNM["n_by_region"]]
+    return {
         "treated": bool(facts.context & {"treated", "resected"}),
-        "possible_m1a": m == "M0" and any(row.finding in suspect for row in facts.findings),
-        "nonregional_nodes": any(node.region not in TNM["n_by_region"] and node.metastatic not in _COUNTED for node in facts.nodes),
-        "indeterminate_nodules": any(
-            lesion is not tumour and lesion.density != "calcified" and not is_called(lesion, "benign", "metastasis", "satellite", "primary")
-            for lesion in facts.lesions
-        ),
-    }  # fmt: skip
-    return {flag for flag, holds in checks.items() if holds}
+        "possible_m1a": m == "M0" and any(row.finding in serous for row in facts.findings),
+        "nonregional_nodes": any(node.metastatic not in _COUNTED for node in nonregional),
+        "indeterminate_nodules": any(lesion.suspicion_assertion not in _COUNTED for lesion in others),
+    }

@@ -21,9 +21,13 @@ class Call(NamedTuple):
     flag: str | None = None
 
 
+def rank(part: str, call: Call) -> int:
+    return int(TNM["order"][part].index(call.category))
+
+
 def highest(part: str, calls: list[Call]) -> Call:
     """Of equal calls, one that rests on no hedge."""
-    return max(calls, key=lambda call: (TNM["order"][part].index(call.category), call.assertion == "present"))
+    return max(calls, key=lambda call: (rank(part, call), call.assertion == "present"))
 
 
 def t_by_size(tumour: Lesion) -> Call:
@@ -111,37 +115,35 @@ def n_calls(facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tu
     elif "nodes_mentioned" in facts.context:
         yield Call("N0", "no_counted_node", [])
     else:
-        full = "full_report" in facts.context
-        yield Call("N0" if full else "NX", "nodes_not_mentioned", [], flag="nodes_not_mentioned")
+        yield Call(
+            "N0" if "full_report" in facts.context else "NX", "nodes_not_mentioned", [], flag="nodes_not_mentioned"
+        )
     side = tumour.side if tumour and tumour.side != "bilateral" else None
     regional = [node for node in facts.nodes if node.region in TNM["n_by_region"] and node.assertion in counted]
     n2_nodes = []
     for node in regional:
         sides = _sides(node)
-        others = {each for other in regional if other.region == node.region for each in _sides(other)}
-        across = "bilateral" in sides or (bool(sides - {side}) if side else len(others) > 1)
-        n = TNM["n_by_region"][node.region][across]
-        yield Call(
-            n,
-            f"{'contralateral_' * across}{node.region}_node",
-            node.evidence,
-            node.assertion,
-            None if side or not sides else "tumour_side_unknown",
-        )
+        in_region = {each for other in regional if other.region == node.region for each in _sides(other)}
+        across = "bilateral" in sides or (bool(sides - {side}) if side else len(in_region) > 1)
+        near, far = TNM["n_by_region"][node.region]
+        rule = f"contralateral_{node.region}_node" if across and near != far else f"{node.region}_node"
+        n = far if across else near
+        yield Call(n, rule, node.evidence, node.assertion, "tumour_side_unknown" if sides and not side else None)
         n2_nodes += [node] if n == "N2" else []
     if edition == 9 and n2_nodes:
-        stations = {
-            station
-            for node in n2_nodes
-            for station in node.stations or ["7" if node.region == "subcarinal" else f"unnamed {node.side}"]
-        }
-        evidence = [span for node in n2_nodes for span in node.evidence]
-        assertion = "present" if all(node.assertion == "present" for node in n2_nodes) else "probable"
-        told = {station for station in stations if "unnamed" not in station}
-        if len({station.rstrip("RL") for station in told}) > 1 or (told == {"7"} and stations - told):
-            yield Call("N2b", "several_n2_stations", evidence, assertion)
-        elif told == stations:
-            yield Call("N2a", "one_n2_station", evidence, assertion)
+        yield from _n2_by_stations(n2_nodes)
+
+
+def _n2_by_stations(nodes: list[Node]) -> Iterator[Call]:
+    """Where the stations are not told, plain N2 stands."""
+    stations = {station.rstrip("RL") for node in nodes for station in node.stations}
+    untold = any(not node.stations for node in nodes)
+    evidence = [span for node in nodes for span in node.evidence]
+    assertion = "present" if all(node.assertion == "present" for node in nodes) else "probable"
+    if len(stations) > 1 or (stations == {"7"} and untold):
+        yield Call("N2b", "several_n2_stations", evidence, assertion)
+    elif not untold:
+        yield Call("N2a", "one_n2_station", evidence, assertion)
 
 
 def _sides(node: Node) -> set[str]:
@@ -150,43 +152,46 @@ def _sides(node: Node) -> set[str]:
     )
 
 
+class _Distant(NamedTuple):
+    system: str
+    number: str | None
+    evidence: list[Span]
+    assertion: str
+
+
 def m_calls(facts: ReportFacts, tumour: Lesion | None, edition: int, counted: tuple[str, ...]) -> Iterator[Call]:
     yield Call("M0", "no_metastasis_seen", [])
-    side = tumour.side if tumour else None
     sides = {deposit.side for deposit in facts.deposits if deposit.assertion in counted}
     for deposit in facts.deposits:
-        if (
+        both = (
             deposit.side == "bilateral"
-            or not _same_side(deposit.side, side)
             or {"left", "right"} <= sides
-            or (deposit.kind == "diffuse" and not deposit.side)
-        ):
+            or (deposit.kind, deposit.side) == ("diffuse", None)
+        )
+        if both or not _same_side(deposit.side, tumour.side if tumour else None):
             yield Call("M1a", "nodule_in_other_lung", deposit.evidence, deposit.assertion)
-    distant: list[tuple[str, str | None, list[Span], str]] = []  # organ system, number, evidence, assertion
+    distant = []
     for row in facts.metastases:
         if row.site in TNM["m"]["inside_chest"]:
             yield Call("M1a", f"{row.site}_metastasis", row.evidence, row.assertion)
         elif row.site != "lung" and row.assertion in counted:
-            distant.append((row.organ or row.site, row.number, row.evidence, row.assertion))
+            distant.append(_Distant(row.organ or row.site, row.number, row.evidence, row.assertion))
     for node in facts.nodes:
-        if node.region not in TNM["n_by_region"] and node.metastatic in counted:
+        if node.region not in TNM["n_by_region"] and node.metastatic and node.metastatic in counted:
             number = "multiple" if node.multiple or node.side == "bilateral" else "single"
-            distant.append(("nodes", number, node.evidence, node.metastatic or "present"))
-    if not distant:
-        if "distant_spread" in facts.context:
-            yield Call("M1", "spread_to_unnamed_site", [])
-        return
-    evidence = [span for _, _, spans, _ in distant for span in spans]
-    assertion = "present" if all(each[3] == "present" for each in distant) else "probable"
-    if len(distant) > 1 or distant[0][1] == "multiple":
-        systems = len({each[0] for each in distant})
-        yield Call(
-            "M1c" if edition == 8 else "M1c1" if systems == 1 else "M1c2",
-            "several_distant_metastases",
-            evidence,
-            assertion,
-        )
-    elif distant[0][1] == "single":
-        yield Call("M1b", "one_distant_metastasis", evidence, assertion)
-    else:
-        yield Call("M1", "distant_metastases_of_unknown_number", evidence, assertion)
+            distant.append(_Distant("nodes", number, node.evidence, node.metastatic))
+    if distant:
+        yield _m_by_count(distant, edition)
+    elif "distant_spread" in facts.context:
+        yield Call("M1", "spread_to_unnamed_site", [])
+
+
+def _m_by_count(distant: list[_Distant], edition: int) -> Call:
+    evidence = [span for each in distant for span in each.evidence]
+    assertion = "present" if all(each.assertion == "present" for each in distant) else "probable"
+    if len(distant) > 1 or distant[0].number == "multiple":
+        ninth = "M1c1" if len({each.system for each in distant}) == 1 else "M1c2"
+        return Call("M1c" if edition == 8 else ninth, "several_distant_metastases", evidence, assertion)
+    if distant[0].number == "single":
+        return Call("M1b", "one_distant_metastasis", evidence, assertion)
+    return Call("M1", "distant_metastases_of_unknown_number", evidence, assertion)

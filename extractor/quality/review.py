@@ -4,6 +4,32 @@ from extractor.facts.report_facts import ReportFacts
 from extractor.facts.terms import Statement
 from extractor.record import Record
 
+_UNSURE = 0.7
+# The kinds of entity that a stage turns on.
+_DECISIVE = frozenset({"size", "prior_size", "lymph", "invasion", "metastasis", "malignancy", "possible", "negation"})
+_DOUBTFUL_FLAGS = (
+    "stated_stage_differs",
+    "multiple_primaries",
+    "nodule_lobes_unknown",
+    "lymphangitic_spread",
+    "tumour_side_unknown",
+)
+_STAGE_DOUBTS = ("unlinked_invasion", "unlinked_metastasis", "node_without_place")
+
 
 def review_reasons(record: Record, facts: ReportFacts, statements: list[Statement]) -> list[str]:
-    return sorted(facts.doubts)
+    stage = record.stage
+    reasons = {doubt for doubt in facts.doubts if stage or doubt not in _STAGE_DOUBTS}
+    if record.lung_rads and "stated_category_differs" in record.lung_rads.flags:
+        reasons.add("stated_category_differs")
+    if stage is None:
+        return sorted(reasons)
+    tumour = None if stage.primary is None else record.lesions[stage.primary]
+    decisive = [term for statement in statements for term in statement.terms if term.kind in _DECISIVE]
+    checks = {
+        "low_confidence": any(term.confidence < _UNSURE and term.time == "now" for term in decisive),
+        "tumour_unmeasured": tumour is None or not (tumour.long_mm or tumour.solid_mm),
+        "metastases_uncounted": stage.m == "M1",
+    }
+    reasons |= {reason for reason, holds in checks.items() if holds}
+    return sorted(reasons | set(stage.flags).intersection(_DOUBTFUL_FLAGS))

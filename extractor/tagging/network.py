@@ -41,7 +41,7 @@ class Network(nn.Module):
     def __init__(self, settings: Settings, encoder: Any = None, dropout: float = 0.1) -> None:
         super().__init__()
         self.settings = settings
-        self.encoder = encoder or AutoModel.from_config(AutoConfig.for_model(**settings.encoder))
+        self.encoder = encoder or AutoModel.from_config(AutoConfig.for_model(**settings.encoder))  # type: ignore[no-untyped-call]
         self.encoder.pooler = None
         self.encoder.set_attn_implementation("eager")  # on sentences, the fused kernel trains far slower on a CPU
         width, context = self.encoder.config.hidden_size, 2 * settings.lstm_size

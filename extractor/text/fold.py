@@ -5,7 +5,7 @@ import unicodedata
 
 from extractor.resources import schema
 
-_NOISE = re.compile(schema("characters")["noise"])
+_NOISE: re.Pattern[str] = re.compile(schema("characters")["noise"])
 _LINE_BREAKS = "\n\r\x0b\x0c\x04\x7f\x85\u2028\u2029"
 
 

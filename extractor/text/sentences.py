@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from extractor.text.lexicon import Lexicon
@@ -22,6 +23,7 @@ _UNSPACED_END = re.compile(
     r"|(?<=[^\x00-\x7f、]) (?=[^\x00-\x7f×])"
 )
 _LABELLED_LINE = re.compile(r"[^\n.,。]{2,40}:|[-•*]\s|\(?\d{1,2}[.)、]\s*[^\d\s]")
+_LONGEST_SENTENCE = 1000  # characters; linking compares the terms of a sentence with each other
 _WRAPPED_WIDTH = {True: 45, False: 24}  # the narrowest hard wrap, with and without spaces between words
 
 
@@ -97,12 +99,23 @@ def _spans(text: str, folded: str, start: int, end: int, lexicon: Lexicon, width
         elif not _ends_sentence(text, folded, found, cuts[-1], lexicon, width):
             continue
         cuts.append(found.end())
-    for first, last in zip(cuts, [*cuts[1:], end], strict=True):
+    for first, last in pairwise(
+        [cut for span in pairwise([*cuts, end]) for cut in _cuts_within(folded, *span)] + [end]
+    ):
         opening = _ITEM.match(folded, first, last)
         first = opening.end() if opening else first
         last = first + len(folded[first:last].rstrip())
         if any(character.isalnum() for character in folded[first:last]):
             yield first, last
+
+
+def _cuts_within(folded: str, start: int, end: int) -> Iterator[int]:
+    """An endless sentence is read in pieces, each ending at a comma or a space if it has one. Nothing is left out."""
+    yield start
+    while end - start > _LONGEST_SENTENCE:
+        half, limit = start + _LONGEST_SENTENCE // 2, start + _LONGEST_SENTENCE
+        start = folded.rfind(",", half, limit) + 1 or folded.rfind(" ", half, limit) + 1 or limit
+        yield start
 
 
 def _ends_sentence(text: str, folded: str, found: re.Match[str], opened: int, lexicon: Lexicon, width: int) -> bool:

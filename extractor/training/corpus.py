@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -32,7 +33,7 @@ class Example(NamedTuple):
 
 def read_corpus(paths: Iterable[Path]) -> list[Example]:
     """Distinct examples of files and folders. A file's language is the name of its folder."""
-    examples = {}
+    examples: dict[str, Example] = {}
     for path in paths:
         files = sorted([*path.rglob("*.txt"), *path.rglob("*.jsonl")]) if path.is_dir() else [path]
         if not files:
@@ -97,6 +98,4 @@ def _measures(text: str, spans: tuple[Span, ...]) -> list[tuple[Span, ...]]:
 
 
 if __name__ == "__main__":
-    import sys
-
     print(len(read_corpus(map(Path, sys.argv[1:]))), "distinct sentences; the markup is sound")

@@ -1,0 +1,177 @@
+"""Read a report's sentences in turn into mentions, keeping track of what is being spoken of."""
+
+import re
+from dataclasses import replace
+
+from extractor.facts.attachment import attach, is_minor
+from extractor.facts.hedging import mark_hedges
+from extractor.facts.inheritance import Scene, inherit_places, spread_sides
+from extractor.facts.mention import Mention
+from extractor.facts.negation import mark_denials, settle_denials
+from extractor.facts.places import read_places
+from extractor.facts.references import antecedent
+from extractor.facts.terms import HEADS, NOUNS, RELATIONS, VERDICTS, Place, Statement, Term, has, has_side
+from extractor.facts.timing import mark_times, set_time
+from extractor.text.lexicon import Lexicon
+
+_MEMORY = 25  # how many mentions back a reference may reach
+_LABEL = 45  # characters in which a line may have its label
+_COLUMN_UNIT = re.compile(r"\(([cm]m)\)")
+
+
+class Discourse:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.mentions: list[Mention] = []
+        self.loose_sizes: list[Term] = []
+        self._lexicon = lexicon
+        self._topic: Mention | None = None
+        self._scene = Scene([], [])
+        self._section = ""
+        self._quoting = False
+        self._unit: str | None = None
+
+    def read(self, statement: Statement) -> None:
+        settle_denials(statement)
+        for mark in (mark_hedges, mark_denials, mark_times):
+            mark(statement, self._lexicon)
+        statement.places = read_places(statement, self._lexicon)
+        self._enter(statement)
+        loose_places, loose_modifiers = attach(statement, self._lexicon)
+        self._take_loose(statement, loose_places, loose_modifiers)
+        heads = [term for term in statement.terms if term.kind in HEADS]
+        for head in heads:
+            self._take_head(statement, head)
+        places = [place for head in heads if head.kind not in RELATIONS and head.holds for place in head.places]
+        self._scene = Scene(sorted(places + loose_places, key=lambda place: place.start)[-1:], self._scene.heading)
+
+    def _enter(self, statement: Statement) -> None:
+        sentence, (setting, heading) = statement.sentence, self._scene
+        if sentence.section != self._section:
+            self._section, self._quoting, setting, heading = sentence.section, False, [], []
+            self._topic = self._topic if sentence.section == "addendum" else None
+        if sentence.opens_line:
+            label, colon, _ = statement.text[:_LABEL].partition(":")
+            if colon and not self._lexicon.pattern("exam", "ct").search(label):
+                heading = [place for place in statement.places if place.start < sentence.start + len(label)]
+            setting = setting if self._topic and self._topic.what == "lesion" else heading
+        self._scene = Scene(setting, heading)
+        if column := _COLUMN_UNIT.search(statement.text):  # a table's heading gives its rows their unit
+            self._unit = column[1]
+        statement.unit = self._unit
+        # A quoted guideline runs from the line that announces it to the next sentence that places something.
+        if has_side(statement.places):
+            self._quoting = False
+        elif self._quoting:
+            set_time(statement.terms, "advice")
+        elif statement.text.endswith(":"):
+            self._quoting = has(statement.terms, "advice")
+
+    def _take_loose(self, statement: Statement, places: list[Place], modifiers: list[Term]) -> None:
+        """A sentence with no noun of its own goes on about the topic, or is one more line of a list."""
+        own = [place for place in places if place.kind in ("lung", "station")]
+        if not (modifiers or own) or not statement.terms[0].holds:
+            return
+        if self._lexicon.pattern("mass", "air_space").search(statement.text):
+            return
+        topic = self._described(statement)
+        sizes = [term for term in modifiers if term.kind == "size"]
+        largest = has(modifiers, "largest")
+        if topic and own and _awaits_place(topic) and not has(statement.terms, *HEADS, "normal"):
+            topic.places, topic.inherited = [], False  # "Location: right upper lobe"
+        elif sizes and own and not (largest and topic):
+            self._add(_list_line(statement, own, modifiers, topic))
+            return
+        elif not (topic and (largest or not own or (not has_side(topic.places) and modifiers))):
+            self.loose_sizes += sizes
+            return
+        topic.places += own
+        topic.modifiers += modifiers
+        topic.evidence.append(statement.evidence(*modifiers, *(place.first for place in own)))
+
+    def _described(self, statement: Statement) -> Mention | None:
+        """A size can come several semicolons after its lesion, past what the lesion does to its neighbours."""
+        if self._topic and self._topic.head.kind not in ("mass", "lymph") and statement.sentence.continues:
+            for each in self.mentions[:-11:-1]:
+                if each.head.kind in ("mass", "lymph") and not is_minor(each.head):
+                    return each if each.what == "lesion" and not each.has("size") else self._topic
+        return self._topic
+
+    def _take_head(self, statement: Statement, head: Term) -> None:
+        evidence = statement.evidence(head, *head.modifiers, *(place.first for place in head.places))
+        if head.means("metastasis", "weak") and not _is_said_of_far_site(statement, head):
+            head.kind = "finding"
+        mention = Mention(
+            head, statement, [*head.places], [*head.modifiers], [evidence], head.kind, subject=self._topic
+        )
+        spread_sides(mention)
+        if head.kind in NOUNS:
+            mention.nouns = set(head.codes) if head.kind in ("mass", "lymph") else set()
+            if earlier := antecedent(mention, self.mentions[: -_MEMORY - 1 : -1], self._lexicon):
+                _continue(earlier, mention)
+                self._topic = earlier
+                return
+            inherit_places(mention, self._scene, self._lexicon)
+            mention.classify()
+        elif head.kind == "invasion" and self._topic and self._topic.statement is statement:
+            _place_by_involvement(self._topic, mention)
+        self._add(mention)
+
+    def _add(self, mention: Mention) -> None:
+        self.mentions.append(mention)
+        if self._becomes_topic(mention):
+            self._topic = mention
+
+    def _becomes_topic(self, mention: Mention) -> bool:
+        head = mention.head
+        if head.kind in RELATIONS or head.time in ("question", "advice"):
+            return False
+        if head.kind == "malignancy":
+            named = has_side(mention.places) or has(mention.places, "organ")
+            return (named or not self._topic) and not is_minor(head)
+        opens = head.kind == "finding" and head.holds and not head.index and not mention.statement.sentence.continues
+        return (head.kind not in VERDICTS or bool(mention.places)) and (opens or not is_minor(head))
+
+
+def _awaits_place(topic: Mention) -> bool:
+    unplaced = topic.inherited or not has_side(topic.places)
+    return topic.what == "lesion" and unplaced and not topic.plural and not topic.has("size")
+
+
+def _list_line(statement: Statement, places: list[Place], modifiers: list[Term], topic: Mention | None) -> Mention:
+    """A line such as "7 mm, right lower lobe" leaves out the noun that its list opened with."""
+    size = next(term for term in modifiers if term.kind == "size")
+    head = replace(size, kind="mass", text="", codes=(), places=[], modifiers=[])
+    mention = Mention(head, statement, places, modifiers, [statement.evidence(*modifiers, places[0].first)])
+    mention.classify()
+    if topic and topic.what == "node" and places[0].kind == "station":
+        mention.what = "node"
+    if topic and topic.what == "lesion" and topic.plural and not topic.has("size") and not mention.has("density"):
+        mention.modifiers += [term for term in topic.modifiers if term.kind == "density"]
+    return mention
+
+
+def _is_said_of_far_site(statement: Statement, head: Term) -> bool:
+    """A word such as "involvement" means spread in nodes or in another organ, and not in a lung or its pleura."""
+    return has([statement.previous(head), statement.next(head)], "lymph") or has(head.places, "station", "organ")
+
+
+def _place_by_involvement(thing: Mention, invasion: Mention) -> None:
+    """A mass "involving the right upper lobe" lies there."""
+    own = [place for place in invasion.places if place.kind == "lung" or place.name == "hilum"]
+    if own and thing.what == "lesion" and (thing.inherited or not has_side(thing.places)):
+        thing.places, thing.inherited = own, False
+
+
+def _continue(earlier: Mention, mention: Mention) -> None:
+    earlier.modifiers += mention.modifiers
+    earlier.evidence += mention.evidence
+    if mention.head.shares_clause(earlier.head):
+        earlier.nouns = (earlier.nouns | mention.nouns) - {"part"}
+        if mention.places and earlier.inherited:
+            earlier.places, earlier.inherited = [], False
+        earlier.places += mention.places
+        earlier.classify()
+    elif mention.has("largest"):
+        earlier.places += mention.places
+    if mention.head.time == "gone":
+        earlier.head.time = "gone"

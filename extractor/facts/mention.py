@@ -1,0 +1,96 @@
+"""One thing that a report speaks of, with all that is said of it until the report turns to another."""
+
+from dataclasses import dataclass, field
+
+from extractor.facts.hedging import surest
+from extractor.facts.place_words import CENTRAL
+from extractor.facts.rows import Assertion, Span
+from extractor.facts.terms import HEADS, LISTING, Place, Statement, Term, has
+
+
+@dataclass(slots=True, eq=False)
+class Mention:
+    head: Term
+    statement: Statement
+    places: list[Place]
+    modifiers: list[Term]
+    evidence: list[Span]
+    what: str = ""  # lesion, opacity, node, pleural or organ for a thing with a place; else the head's kind
+    inherited: bool = False  # its places are borrowed from its surroundings
+    subject: "Mention | None" = None  # the thing last spoken of
+    subjects: list["Mention"] = field(default_factory=list)  # what a verdict is passed on
+    verdicts: list["Mention"] = field(default_factory=list)
+    nouns: set[str] = field(default_factory=set)
+
+    def has(self, kind: str, *codes: str) -> bool:
+        """Whether an affirmed modifier of this kind, with one of these codes if any are given, belongs to it."""
+        return any(term.kind == kind and term.holds and term.means(kind, *codes) for term in self.modifiers)
+
+    def opens_with(self, kind: str, *codes: str) -> bool:
+        """Whether such a modifier stands before its noun."""
+        return any(term.start < self.head.start and term.means(kind, *codes) for term in self.modifiers)
+
+    def verdict(self, *kinds: str) -> Assertion | None:
+        return surest(each.head.assertion for each in self.verdicts if each.head.kind in kinds)
+
+    def is_called(self, *kinds: str) -> bool:
+        return self.verdict(*kinds) in ("present", "probable")
+
+    @property
+    def section(self) -> str:
+        return self.statement.sentence.section
+
+    @property
+    def unplaced(self) -> bool:
+        return self.inherited or not self.places
+
+    @property
+    def plural(self) -> bool:
+        has_largest = any(term.kind == "largest" and term.start > self.head.start for term in self.modifiers)
+        return has_largest or self.has("multiple") or bool(self.nouns & {"plural", "miliary"})
+
+    @property
+    def is_another(self) -> bool:
+        return self.opens_with("another")
+
+    @property
+    def lead(self) -> frozenset[str]:
+        """The linking words that open its noun phrase."""
+        term = self.head
+        while term.index and term.links <= {"and"} and self.statement.previous(term).kind not in HEADS:
+            term = self.statement.previous(term)
+        return term.links
+
+    def classify(self) -> None:
+        """Decide from its places what a noun speaks of."""
+        kind = self.head.kind
+        self.what = "node" if kind == "lymph" else self._placed() if kind in ("mass", "opacity") else kind
+
+    def _placed(self) -> str:
+        own = [place for place in self.places if not self._is_landmark(place)] or self.places
+        stations = {place.name for place in own if place.kind == "station"}
+        is_mass = self.head.kind == "mass"
+        in_lung = "lesion" if is_mass else "opacity"
+        if has(own, "lung") or any(map(self._is_beside_pleura, own)):
+            return in_lung
+        if is_mass and "nodule" in self.nouns and (stations - set(CENTRAL) or stations == set(CENTRAL)):
+            return "node"
+        if "hilum" in stations:
+            return in_lung
+        if stations - set(CENTRAL):
+            return "node" if is_mass and not self.inherited else "organ"
+        if has(own, "pleura"):
+            return "pleural"
+        return "organ" if stations or has(own, "organ") else in_lung
+
+    def _is_beside_pleura(self, place: Place) -> bool:
+        if place.kind != "pleura":
+            return False
+        of_lobe = place.level and place.start > self.head.start
+        return bool(place.name == "fissural" or of_lobe or self.has("relative", "juxtapleural", "perifissural"))
+
+    def _is_landmark(self, place: Place) -> bool:
+        """In "next to the aorta" the place says where a thing is, and not what it belongs to."""
+        if place.kind == "lung" or place.first.sentence != self.head.sentence or place.first.links & LISTING:
+            return False
+        return self.statement.previous(place.first).means("relative", "adjacent")

@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CTREG = Path(sys.executable).with_name("ctreg")
+REPORTS = [
+    {"report_id": "../a", "text": "右肺上叶肿块，约42mm，考虑肺癌。\r\n隆突下淋巴结肿大。"},
+    {"report_id": 7, "text": ""},
+]
+
+
+@pytest.fixture
+def reports(tmp_path):
+    path = tmp_path / "reports.jsonl"
+    path.write_text("".join(json.dumps(report) + "\n" for report in REPORTS))
+    return path
+
+
+def ctreg(*arguments):
+    return subprocess.run([CTREG, *map(str, arguments)], capture_output=True, encoding="utf-8")
+
+
+@pytest.mark.parametrize(("edition", "n"), [(8, "N2"), (9, "N2a")])
+def test_extract_writes_a_record_a_line(reports, edition, n):
+    result = ctreg("extract", reports, "--edition", edition)
+    first, second = map(json.loads, result.stdout.splitlines())
+    assert (result.returncode, first["stage"]["t"], first["stage"]["n"]) == (0, "T2b", n)
+    assert (second["report_id"], second["status"]) == ("7", "quarantined")
+
+
+def test_extract_does_not_import_torch(reports):
+    code = (
+        "import sys; from extractor.cli import app; app(sys.argv[1:], standalone_mode=False); print(sys.modules.keys())"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", code, "extract", reports, "--device", "cpu"], capture_output=True, check=True
+    )
+    assert b"'onnxruntime'" in result.stdout and b"'torch'" not in result.stdout
+
+
+def test_an_unreadable_input_gives_one_line_and_spares_the_old_output(tmp_path):
+    (output := tmp_path / "out.jsonl").write_text("earlier")
+    result = ctreg("extract", tmp_path / "missing.jsonl", "-o", output)
+    assert (result.returncode, len(result.stderr.splitlines()), output.read_text()) == (1, 1, "earlier")
+
+
+def test_the_input_is_never_overwritten(reports):
+    before = reports.read_bytes()
+    assert (ctreg("extract", reports, "-o", reports).returncode, reports.read_bytes()) == (1, before)
+
+
+def test_tag_gives_spans_of_the_text_as_it_came(reports):
+    row = json.loads(ctreg("tag", reports).stdout.splitlines()[0])
+    found = {(entity["label"], row["text"][slice(*entity["spans"][0])]) for entity in row["entities"]}
+    assert row["text"] == REPORTS[0]["text"]
+    assert {("Location", "隆突下"), ("Size", "42mm"), ("Uncertainty", "考虑")} <= found
+
+
+def test_brat_files_stay_in_their_folder_and_agree_with_their_text(reports, tmp_path):
+    ctreg("tag", reports, "--format", "brat", "-o", tmp_path / "brat")
+    text = (tmp_path / "brat" / "..%2Fa.txt").read_bytes().decode()
+    lines = [line.split("\t") for line in (tmp_path / "brat" / "..%2Fa.ann").read_text("utf-8").splitlines()]
+    spans = [(where.split()[1:], words) for name, where, *words in lines if name[0] == "T"]
+    assert spans and all([text[int(start) : int(end)]] == words for (start, end), words in spans)

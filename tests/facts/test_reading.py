@@ -1,0 +1,149 @@
+"""Reports through the shipped model, each with the rows that it must give and no others."""
+
+import pytest
+
+from extractor.source.report import Report
+
+
+def rows(record):
+    """Side, lobe and size of a lesion; region and side of a node; the name of anything else; ? marks a possible row."""
+    found = [f"{each.lobe or each.side}:{each.long_mm or 0:g}{'+' * each.multiple}" for each in record.lesions]
+    named = [(f"{each.region}/{each.side}", each) for each in record.nodes]
+    named += [(each.finding + f"/{each.side}" * (each.finding == "pleural_effusion"), each) for each in record.findings]
+    named += [(f"invades/{each.structure}", each) for each in record.invasions]
+    named += [(f"spread/{each.site}", each) for each in record.metastases]
+    return sorted(found + [name + "?" * (each.assertion == "possible") for name, each in named])
+
+
+def read(pipeline, text, **fields):
+    return next(pipeline.extract([Report("r", text, **fields)]))
+
+
+CASES = {
+    "places": [
+        ("左肺舌段见一结节，约6mm。", "LUL:6"),
+        ("右肺中下叶见一肿块，约5.1×6.2CM。", "right:62"),
+        ("左肺上叶及右肺中叶各见一结节，分别约8mm×5mm、10mm×6mm。", "LUL:8 RML:10"),
+        ("双肺散在小结节，大者位于右肺下叶，约7mm。", "RLL:7+"),
+        ("Nodules of 4 and 7 mm are in the left upper and right lower lobes respectively.", "LUL:4 RLL:7"),
+        ("Several nodules in both lungs. The largest is in the middle lobe and measures 6 mm.", "RML:6+"),
+        ("Multiple nodules in both upper lobes, up to 5 mm.", "bilateral:5+"),
+        ("Multiple nodules in the right upper and lower lobes, up to 5 mm.", "right:5+"),
+        ("Nódulo de 9 mm en el segmento apical del LII y otro de 5 mm en la língula.", "LLL:9 LUL:5"),
+        ("Nodule 1\nLocation: left lower lobe\nSize: 12 mm", "LLL:12"),
+    ],
+    "sizes": [
+        ("右肺下叶结节，原约6mm，现约11mm。", "RLL:11"),
+        ("左肺下叶见肿块，CT值约40HU；边缘分叶；大小约3.3×4.1cm。", "LLL:41 lobulation"),
+        ("The right upper lobe nodule has grown from 7 to 12 mm (4:88).", "RUL:12"),
+        ("A 34 mm mass in the right lower lobe lies 25 mm from the carina.", "RLL:34"),
+        ("Disminución del nódulo del LSD, de 24 a 13 mm.", "RUL:13"),
+    ],
+    "one lesion told twice": [
+        ("1.右肺癌2.肺气肿右肺中叶见一肿块，约4.4×3.1cm，边缘见毛刺。", "RML:44 emphysema spiculation"),
+        ("FINDINGS: 8.6 x 7.9 mm nodule in the lingula.\nIMPRESSION: 9 mm left upper lobe nodule.", "LUL:8.6"),
+        (
+            "Findings: 7 mm nodule in the left lower lobe.\nAddendum: The 7 mm nodule is in the right lower lobe.",
+            "RLL:7",
+        ),
+    ],
+    "other organs": [
+        ("双肺未见结节。甲状腺左叶见结节，约12mm。肝右叶见肿块，边缘分叶。", ""),
+        ("The lungs are clear. The thyroid is enlarged. It holds a 14 mm nodule.", ""),
+        ("Pulmones sin alteraciones. Nódulo suprarrenal izquierdo de 15 mm.", ""),
+    ],
+    "negation": [
+        ("左侧胸腔少量积液，右侧未见胸水。纵隔及双肺门淋巴结未见肿大。", "pleural_effusion/left"),
+        ("No consolidation, pleural effusion or lung nodule.", ""),
+        ("No change in the 5 mm nodule in the right upper lobe.", "RUL:5"),
+        ("Enlarged nodes at paratracheal, subcarinal or hilar level were not seen.", ""),
+        ("No se ven nódulos pulmonares, derrame pleural ni adenopatías, pero sí enfisema.", "emphysema"),
+    ],
+    "other times": [
+        ("右肺上叶癌术后，残端未见复发。原左侧胸腔积液已吸收。", ""),
+        ("HISTORY: Rule out lung metastases.\nFINDINGS: The left lower lobe nodule has resolved.", ""),
+        ("The lungs are clear. MRI is recommended to exclude brain metastases.", ""),
+    ],
+    "nodes": [
+        ("纵隔及双肺门见多发肿大淋巴结。", "hilar/bilateral mediastinal/None"),
+        ("纵隔4R、7区见小淋巴结，短径约6mm。", ""),
+        ("隆突下见淋巴结，约19mm×7mm。左肺门见淋巴结，短径12mm。", "hilar/left"),
+        ("A 13 mm subcarinal node is likely reactive.", ""),
+        ("Adenopatías prevasculares e hiliares izquierdas.", "hilar/left mediastinal/None"),
+        ("Masa de 4 cm en LSD con adenopatías hiliares contralaterales.", "RUL:40 hilar/left"),
+    ],
+    "invasion": [
+        (
+            "左肺上叶肿块约5cm，侵犯胸壁，与主动脉分界不清，心包受侵待排。",
+            "LUL:50 invades/chest_wall invades/pericardium?",
+        ),
+        ("A 45 mm left lower lobe mass abuts the aorta and invades the diaphragm.", "LLL:45 invades/diaphragm"),
+        ("Masa de 5 cm en LSI que contacta con la aorta sin infiltrarla.", "LUL:50"),
+        (
+            "A 20 mm nodule is in the right upper lobe. Enlarged right paratracheal nodes encase the SVC.",
+            "RUL:20 mediastinal/right",
+        ),
+    ],
+    "spread": [
+        ("右肺下叶癌伴右肺门淋巴结、胸膜及肋骨多发转移。", "RLL:0 hilar/right spread/bone spread/pleura"),
+        ("双肺未见异常。左肾上腺结节、肝内低密度灶，均考虑转移。", "spread/adrenal spread/liver"),
+        ("The lungs are clear. A 2 cm nodule is observed in the left adrenal gland (metastasis?).", "spread/adrenal?"),
+        ("Masa de 3 cm en LID con metástasis hepáticas y óseas.", "RLL:30 spread/bone spread/liver"),
+        ("Masa de 3 cm en LID. Lesiones líticas en varios cuerpos vertebrales.", "RLL:30"),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [pytest.param(*case, id=f"{topic}-{n}") for topic, own in CASES.items() for n, case in enumerate(own)],
+)
+def test_rows(pipeline, text, expected):
+    record = read(pipeline, text)
+    assert record.status == "ok"
+    assert rows(record) == sorted(expected.split())
+
+
+def test_a_lesion_is_described_in_full(pipeline):
+    text = (
+        "Spiculated part-solid nodule in the posterior segment of the right upper lobe, now 19 x 14 mm, previously "
+        "12 x 10 mm, with a 7 mm solid component and no calcification. It has grown and is suspicious for lung cancer."
+    )
+    assert read(pipeline, text).lesions[0].model_dump(exclude_defaults=True, exclude={"evidence"}) == {
+        **{"side": "right", "lobe": "RUL", "segment": "S2", "long_mm": 19, "short_mm": 14, "density": "part_solid"},
+        **{"solid_mm": 7, "prior_long_mm": 12, "prior_short_mm": 10, "margin": "spiculated", "calcification": "absent"},
+        **{"change": "growing", "suspicion": "primary", "suspicion_assertion": "probable"},
+    }
+
+
+def test_evidence_points_into_the_text_as_it_came(pipeline):
+    text = "😀ＣＴ所见：\r\n心影不大。_x0004_右肺上叶见结节，约８ｍｍ。\r\n左侧胸腔积液。"
+    record = read(pipeline, text)
+    assert [text[start:end] for start, end in record.lesions[0].evidence] == ["右肺上叶见结节，约８ｍｍ"]
+    assert [text[start:end] for start, end in record.findings[0].evidence] == ["左侧胸腔积液"]
+
+
+@pytest.mark.parametrize(
+    ("text", "stage", "category"),
+    [
+        ("低剂量CT肺癌筛查。右肺上叶实性结节，约7mm。", None, ("3", "derived")),
+        ("CT LUNG CANCER SCREENING\nThe lungs are clear.", None, ("1", "derived")),
+        ("Cribado de cáncer de pulmón. Nódulo sólido de 5 mm en LII. Lung-RADS v2022: 3S.", None, ("3", "stated")),
+        ("Prior exam was Lung-RADS 4A. The 5 mm lingular nodule is stable. Lung-RADS 2.", None, ("2", "stated")),
+        ("右肺上叶结节，约12mm，C-Lung-RADS 3级。", None, None),
+        ("右肺上叶占位，约35mm。未见胸腔积液。", None, None),
+        ("右肺上叶肿块，约35mm，肺癌不除外。未见胸腔积液。", None, None),
+        ("右肺上叶肿块，约35mm，考虑肺癌。未见胸腔积液。", "T2a N0 M0", None),
+        ("直肠癌术后。双肺多发结节，大者约15mm，考虑转移。", None, None),
+        ("Masa en LID sugestiva de neoplasia primaria, cT3N1M0.", "T3 N1 M0", None),
+        (
+            "After chemotherapy, the known lung cancer in the left upper lobe has shrunk, and measures 24 mm.",
+            "T1c NX M0",
+            None,
+        ),
+    ],
+)
+def test_what_is_staged_and_graded(pipeline, text, stage, category):
+    record = read(pipeline, text)
+    assert (record.stage and f"{record.stage.t} {record.stage.n} {record.stage.m}") == stage
+    assert (record.lung_rads and (record.lung_rads.category, record.lung_rads.source)) == category
