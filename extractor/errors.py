@@ -1,5 +1,10 @@
 """Faults that end a job. Their messages name the fix and never hold report text or passwords."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from traceback import extract_tb
+
 
 class CtregError(Exception):
     """The command line prints this as one line and exits with a non-zero status."""
@@ -19,3 +24,17 @@ class DatabaseError(CtregError):
 
 class RefusedError(CtregError):
     """A guard stopped the job: another is running, the source is not the usual one, or too much would be deleted."""
+
+
+@contextmanager
+def without_report_text() -> Iterator[None]:
+    """Names an unforeseen error by its class and place alone, since its message may quote a report."""
+    try:
+        yield
+    except (CtregError, OSError):
+        raise
+    except Exception as error:
+        place = extract_tb(error.__traceback__)[-1]
+        raise CtregError(
+            f"The job failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}."
+        ) from None

@@ -1,34 +1,28 @@
-"""The jobs that load the registry. The command line and schedulers call these."""
+"""The jobs that load the registry. The command line runs them whole, and a scheduler in parts."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
-from typing import Protocol
+from typing import Literal
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
+from extractor import steps
 from extractor.databases import quiet_errors
-from extractor.errors import ConfigError, CtregError, RefusedError
-from extractor.record import Record
-from extractor.registry import plan
-from extractor.registry.batch import Redo, store_batch
+from extractor.errors import ConfigError, CtregError, RefusedError, without_report_text
+from extractor.registry import batches, plan, runs
+from extractor.registry.batches import Batch
 from extractor.registry.connection import open_registry, writing
-from extractor.registry.runs import Counts, Dates, Run, bind_source, finish_run, save_counts, start_run
+from extractor.registry.plan import Scope
+from extractor.registry.runs import Counts, Dates, Redo, Run
 from extractor.settings import Settings
 from extractor.source.database import SourceDatabase
-from extractor.source.report import Report
+from extractor.steps import Extractor
 
-
-class Extractor(Protocol):
-    """What a job needs of `extractor.pipeline.Pipeline`."""
-
-    @property
-    def model_version(self) -> str: ...
-    @property
-    def rules_version(self) -> str: ...
-    def extract(self, reports: Iterable[Report]) -> Iterator[Record]: ...
+Step = Literal["extract", "check", "publish"]
+STEPS: tuple[Step, ...] = ("extract", "check", "publish")
 
 
 @dataclass(frozen=True)
@@ -41,80 +35,153 @@ class Options:
 
 def run(settings: Settings, extractor: Extractor, options: Options | None = None, *, full: bool = False) -> Counts:
     """Loads new, changed and deleted reports. `full` compares every report, whatever its updated_at says."""
-    return _load(settings, extractor, options or Options(), None, "changed", everything=full)
+    return _load(settings, extractor, Scope(everything=full), options or Options())
 
 
 def backfill(
-    settings: Settings, extractor: Extractor, first: date, last: date, options: Options | None = None, *,
-    force: bool = False,
+    settings: Settings, extractor: Extractor, first: date | None = None, last: date | None = None,
+    options: Options | None = None, *, force: bool = False,
 ) -> Counts:  # fmt: skip
-    """The same for a range of exam dates, and redoes what another model or rules version made, or with `force` all."""
-    if first > last:
+    """Loads a range of exam dates, and redoes what another model or rules version made there, or with `force` all.
+
+    With no dates it redoes the same throughout the registry.
+    """
+    return _load(settings, extractor, backfill_scope(first, last, force=force), options or Options())
+
+
+def backfill_scope(first: date | None, last: date | None, *, force: bool) -> Scope:
+    if bool(first) != bool(last):
+        raise ConfigError("A range of dates needs both --from and --to.")
+    if first and last and first > last:
         raise ConfigError(f"The range is empty: --from {first} is after --to {last}.")
-    redo: Redo = "all" if force else "outdated"
-    return _load(settings, extractor, options or Options(), Dates(first, last), redo, everything=True)
+    return Scope(backfill=True, dates=Dates(first, last) if first and last else None, everything=force)
 
 
-def _load(
-    settings: Settings, extractor: Extractor, options: Options, dates: Dates | None, redo: Redo, *, everything: bool
-) -> Counts:
-    with closing(SourceDatabase(settings.source)) as source:
-        if dates and "exam_date" not in source.columns:
-            raise ConfigError("A backfill needs the source's exam_date. Map it under [source.columns] in the config.")
-        with open_registry(settings.registry.url) as registry:
-            with writing(registry):
-                bind_source(registry, source.identity, rebind=options.rebind)
-                this_run = start_run(registry, extractor.model_version, extractor.rules_version, dates)
-            with _logged(registry, this_run):
-                work = plan.make_plan(registry, source, this_run, dates, everything=everything)
-                _read(registry, source, extractor, this_run, options, redo, work.to_read)
-                if dates is None:
-                    with writing(registry):
-                        plan.advance_cursor(registry, source)
-                _delete(registry, extractor, this_run, options, work)
-            return this_run.counts
+def start(settings: Settings, extractor: Extractor, scope: Scope, options: Options) -> tuple[int, int]:
+    """Plans a run that `work` and `finish` carry on, in any process. Returns its id and its number of batches."""
+    with _started(settings, extractor, scope, options) as (registry, this_run), registry.begin():
+        return this_run.run_id, len(batches.batches_of(registry, this_run.run_id))
 
 
-def _read(
-    registry: Connection, source: SourceDatabase, extractor: Extractor, this_run: Run, options: Options, redo: Redo,
-    total: int,
-) -> None:  # fmt: skip
-    done = 0
-    for wanted in plan.batches_to_read(registry, options.batch_size):
+def work(
+    settings: Settings, extractor: Extractor, run_id: int, to_do: Collection[Step], share: int = 0, shares: int = 1
+) -> None:
+    """Takes one share of a run's batches through some steps. After a failure it can simply be called again."""
+    with without_report_text(), open_registry(settings.registry.url) as registry:
         with writing(registry):
-            # Fetched under the lock, so that a slow job never writes an older version over another job's newer one.
-            reports = source.fetch(wanted)
-            this_run.counts.missed += len(wanted) - len(reports)
-            store_batch(registry, this_run, extractor.extract, read=reports, redo=redo)
-            save_counts(registry, this_run)
-        done += len(wanted)
-        if options.progress:
-            options.progress(done, total)
+            this_run = runs.join_run(registry, run_id)
+            mine = [batch for batch in batches.batches_of(registry, run_id) if batch.batch_id % shares == share]
+        _work(registry, this_run, settings, extractor, mine, to_do)
 
 
-def _delete(registry: Connection, extractor: Extractor, this_run: Run, options: Options, work: plan.Plan) -> None:
-    if work.deletes_too_much and not options.allow_deletions:
-        raise RefusedError(
-            f"{work.to_delete} of the registry's {work.stored} reports are no longer in the source, and were kept. "
-            "If they were deleted on purpose, give --allow-deletions; if they aged out, set keep_deleted."
-        )
-    for gone in plan.batches_to_delete(registry, options.batch_size):
+def finish(settings: Settings, run_id: int) -> Counts:
+    with open_registry(settings.registry.url) as registry:
         with writing(registry):
-            store_batch(registry, this_run, extractor.extract, gone=gone)
-            save_counts(registry, this_run)
+            this_run = runs.join_run(registry, run_id)
+        with logged(registry, this_run):
+            return _finish(registry, this_run)
 
 
 @contextmanager
-def _logged(registry: Connection, this_run: Run) -> Iterator[None]:
-    """Records how the run ended."""
+def logged(registry: Connection, this_run: Run) -> Iterator[None]:
+    """Records why the run failed, if it does."""
     try:
-        with quiet_errors("registry"):
+        with without_report_text(), quiet_errors("registry"):
             yield
     except BaseException as error:
-        # Only our own messages are known to hold no report text.
         said = str(error) if isinstance(error, CtregError) else type(error).__name__
         with suppress(SQLAlchemyError), registry.begin():  # if the registry is what failed, the next run marks it
-            finish_run(registry, this_run, "failed" if isinstance(error, Exception) else "interrupted", said)
+            runs.finish_run(
+                registry, this_run.run_id, "failed" if isinstance(error, Exception) else "interrupted", said
+            )
         raise
+
+
+def succeed(registry: Connection, this_run: Run) -> Counts:
     with registry.begin():
-        finish_run(registry, this_run, "succeeded")
+        runs.finish_run(registry, this_run.run_id, "succeeded")
+        return runs.read_counts(registry, this_run.run_id)
+
+
+def _load(settings: Settings, extractor: Extractor, scope: Scope, options: Options) -> Counts:
+    with _started(settings, extractor, scope, options) as (registry, this_run):
+        with registry.begin():
+            planned = batches.batches_of(registry, this_run.run_id)
+        _work(registry, this_run, settings, extractor, planned, STEPS, options.progress)
+        return _finish(registry, this_run)
+
+
+@contextmanager
+def _started(
+    settings: Settings, extractor: Extractor, scope: Scope, options: Options
+) -> Iterator[tuple[Connection, Run]]:
+    redo: Redo = "changed" if not scope.backfill else "all" if scope.everything else "outdated"
+    versions = extractor.model_version, extractor.rules_version
+    with closing(SourceDatabase(settings.source)) as source:
+        if scope.dates and "exam_date" not in source.columns:
+            raise ConfigError("A backfill needs the source's exam_date. Map it under [source.columns] in the config.")
+        with open_registry(settings.registry.url) as registry:
+            with writing(registry):
+                runs.bind_source(registry, source.identity, rebind=options.rebind)
+                this_run = runs.start_run(
+                    registry, "backfill" if scope.backfill else "run", redo, *versions, scope.dates
+                )
+                batches.forget_abandoned(registry)
+            with logged(registry, this_run):
+                plan.make_plan(
+                    registry, source, this_run, scope, options.batch_size, allow_deletions=options.allow_deletions
+                )
+                source.close()  # its connection would idle for the rest of the run
+                yield registry, this_run
+
+
+def _work(
+    registry: Connection, this_run: Run, settings: Settings, extractor: Extractor, planned: Sequence[Batch],
+    to_do: Collection[Step], progress: Callable[[int, int], None] | None = None,
+) -> None:  # fmt: skip
+    done, total = 0, sum(batch.size for batch in planned)
+    with ExitStack() as stack:
+        source = stack.enter_context(closing(SourceDatabase(settings.source))) if "extract" in to_do else None
+        if source:
+            with registry.begin():  # a worker may be configured otherwise than the planner was
+                runs.check_source(registry, source.identity)
+        for batch in planned:
+            if source:
+                steps.extract(registry, this_run, batch, source, extractor)
+            if "check" in to_do:
+                steps.check(registry, this_run, batch, may_hold=settings.quality.hold_batches)
+            if "publish" in to_do:
+                steps.publish(registry, this_run, batch, extractor)
+            done += batch.size
+            if progress:
+                progress(done, total)
+
+
+def _finish(registry: Connection, this_run: Run) -> Counts:
+    with writing(registry):
+        if undone := batches.batches_of(registry, this_run.run_id):
+            raise CtregError(f"{len(undone)} batch(es) were not finished. Finished batches are kept, so run again.")
+        if this_run.kind == "run":
+            plan.advance_cursor(registry, this_run)
+        batches.close_emptied(registry)
+        counts = runs.read_counts(registry, this_run.run_id)
+        # The nightly run is what an operator watches, so it keeps failing for any held batch.
+        held = [
+            str(batch_id)
+            for batch_id, run_id in batches.held_batches(registry).items()
+            if this_run.kind == "run" or run_id == this_run.run_id
+        ]
+    refusals = []
+    if held:
+        refusals.append(
+            f"{len(held)} batch(es) look wrong and are held back; all else was loaded. `ctreg status` says why. "
+            "Then use `ctreg release` or `ctreg discard`."
+        )
+    if counts.deletions_waiting:
+        refusals.append(
+            f"{counts.deletions_waiting} of the registry's reports are no longer in the source, and were kept. "
+            "If they were deleted on purpose, give --allow-deletions; if they aged out, set keep_deleted."
+        )
+    if refusals:
+        raise RefusedError(" ".join(refusals))
+    return succeed(registry, this_run)

@@ -5,20 +5,23 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from extractor.errors import ConfigError
 from extractor.source.dates import DateOrder
-from extractor.source.settings import Section, SourceSettings
+from extractor.source.settings import Section, SourceSettings, Strict
 
 _STRUCTURED = ("columns", "statuses", "markup")
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+class QualitySettings(Strict):
+    hold_batches: bool = True
 
+
+class Settings(Strict):
     source: SourceSettings = SourceSettings()
     registry: Section = Section()
+    quality: QualitySettings = QualitySettings()
 
 
 def load_settings(
@@ -30,7 +33,11 @@ def load_settings(
 ) -> Settings:
     """The file's settings, with the environment's over them, and the given values over both."""
     values = _read(config) if config else {}
-    given = {"source": {"url": source, "date_order": date_order}, "registry": {"url": registry}}
+    given: dict[str, dict[str, str | None]] = {
+        "source": {"url": source, "date_order": date_order},
+        "registry": {"url": registry},
+        "quality": {},
+    }
     for section, over in given.items():
         if isinstance(values.setdefault(section, {}), dict):
             values[section] |= _from_environment(section) | {key: value for key, value in over.items() if value}

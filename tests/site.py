@@ -1,9 +1,13 @@
 """A hospital for tests of loading: a source table, a registry, and an extractor whose answers the test writes."""
 
 import json
+import os
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
-from itertools import count
+from datetime import date, datetime, timedelta
+from itertools import count, product
+from pathlib import Path
 
 from sqlalchemy import NullPool, create_engine, text
 
@@ -11,10 +15,12 @@ from extractor import jobs
 from extractor.databases import parse_url
 from extractor.facts.rows import Lesion
 from extractor.guidelines.results import LungRads, Reason, Stage, Tnm
+from extractor.guidelines.staging import stage_group
 from extractor.record import Record
 from extractor.settings import Settings
 from extractor.source.report import Report
 
+CTREG = str(Path(sys.executable).with_name("ctreg"))
 COLUMNS = {
     "report_id": "text", "text": "text", "patient_id": "text", "exam_date": "date", "updated_at": "timestamp",
     "language": "text", "indication": "text", "accession": "text", "report_status": "text", "age": "integer",
@@ -23,6 +29,8 @@ CONTRACT_TABLES = (
     "reports", "lesions", "tumors", "nodules", "lymph_nodes", "findings", "invasions", "metastases", "staging",
     "screening", "evidence", "quarantine",
 )  # fmt: skip
+ANALYST_TABLES = (*CONTRACT_TABLES, "fleischner", "runs", "quality_results", "held_batches")
+MARKER = "ZQXMARKER"
 
 
 class ScriptedExtractor:
@@ -49,6 +57,10 @@ def says(*lesions: Lesion, **parts) -> str:
     return Record(report_id="", lesions=list(lesions), **parts).model_dump_json(exclude={"report_id"})
 
 
+def sized(long_mm: float) -> str:
+    return says(lesion("RUL", long_mm))
+
+
 def lesion(lobe: str | None = "RUL", long_mm: float | None = None, **fields) -> Lesion:
     side = lobe and ("right" if lobe.startswith("R") else "left")
     return Lesion(**{"side": side, "lobe": lobe, "long_mm": long_mm, "evidence": [(0, 1)], **fields})
@@ -60,7 +72,9 @@ def cancer(lobe: str | None, long_mm: float, **fields) -> Lesion:
 
 def stage(group: str | None, *flags: str, edition: int = 8, n: str = "N0", primary: int | None = 0) -> Stage:
     reason = Reason(rule="scripted", evidence=[(0, 1)])
-    tnm = {"t": "T2a", "n": n, "m": "M0", "group": group}
+    parts = product(("T2a", "T1a", "T1b", "T1c", "T2b", "T3", "T4", "TX"), (n, "N2"), ("M0", "M1a"))
+    t, n, m = next(each for each in parts if stage_group(edition, *each) == group)
+    tnm = {"t": t, "n": n, "m": m, "group": group}
     return Stage(
         edition=edition, **tnm, primary=primary, t_reason=reason, n_reason=reason, m_reason=reason,
         upper_bound=Tnm(**tnm), stated=None, flags=list(flags),
@@ -75,13 +89,16 @@ class Site:
     def __init__(self, source_url: str, registry_url: str) -> None:
         self.source_url, self.registry_url = source_url, registry_url
         self.config: dict[str, object] = {}
+        self.quality: dict[str, object] = {}
         self.extractor = ScriptedExtractor()
         self._times = (datetime(2024, 1, 1) + timedelta(days=days) for days in count(step=3))  # beyond the overlap
         self.in_source(f"CREATE TABLE ct_reports ({', '.join(map(' '.join, COLUMNS.items()))})")
 
     @property
     def settings(self) -> Settings:
-        return Settings(source={"url": self.source_url, **self.config}, registry={"url": self.registry_url})
+        return Settings(
+            source={"url": self.source_url, **self.config}, registry={"url": self.registry_url}, quality=self.quality
+        )
 
     def add(self, report_id: str | None, text: str | None = "Clear lungs.", **fields) -> None:
         self.add_all([{"report_id": report_id, "text": text, **fields}])
@@ -101,8 +118,8 @@ class Site:
     def run(self, *, full: bool = False, **options):
         return jobs.run(self.settings, self.extractor, jobs.Options(**options), full=full)
 
-    def backfill(self, first: str, last: str, *, force: bool = False, **options):
-        dates = [datetime.fromisoformat(day).date() for day in (first, last)]
+    def backfill(self, first: str | None = None, last: str | None = None, *, force: bool = False, **options):
+        dates = [day and date.fromisoformat(day) for day in (first, last)]
         return jobs.backfill(self.settings, self.extractor, *dates, jobs.Options(**options), force=force)
 
     def in_source(self, statement: str, values=None) -> list[tuple]:
@@ -128,6 +145,26 @@ class Site:
         self.rows("DROP SCHEMA registry CASCADE")
         self.run()
         return self.snapshot()
+
+
+def marked_reports() -> list[dict]:
+    """Ordinary reports, good and bad, with the marker in and beside their facts."""
+    texts = {
+        "en": "CT chest. {}. There is a 14 mm solid nodule in the right upper lobe. Metastasis in the {} gland.",
+        "zh": "胸部CT：{}。右肺上叶见肿块{}，大小约42mm×31mm，考虑肺癌，侵犯{}神经。",
+        "es": "TC de tórax. {}. Nódulo sólido {} de 8 mm en el lóbulo inferior izquierdo.",
+        "huge": "CT chest. {}. There is a 900 mm nodule in the right upper lobe.",
+        "knee": "MRI of the knee. {}. The menisci are intact.",
+    }
+    rows = [
+        {"report_id": name, "text": text.replace("{}", MARKER), "exam_date": "2024-03-01"}
+        for name, text in texts.items()
+    ]
+    return [*rows, {"report_id": "undated", "text": MARKER, "exam_date": MARKER, "indication": MARKER}]
+
+
+def ctreg(*arguments: str, **environment: str) -> subprocess.CompletedProcess:
+    return subprocess.run([CTREG, *arguments], capture_output=True, encoding="utf-8", env=os.environ | environment)
 
 
 def execute(url: str, statement: str, values=None) -> list[tuple]:

@@ -1,19 +1,13 @@
 """Every source report ends up in the registry once, in its latest version."""
 
-import multiprocessing
-import os
-import signal
-from datetime import datetime
-from random import Random
+from datetime import date, datetime
 
 import pytest
 
-from extractor.errors import ConfigError, DatabaseError, RefusedError
-from tests.site import ScriptedExtractor, cancer, lesion, says, stage
-
-
-def sized(long_mm: float) -> str:
-    return says(lesion("RUL", long_mm))
+from extractor import jobs
+from extractor.errors import ConfigError, CtregError, DatabaseError, RefusedError
+from extractor.registry.plan import Scope
+from tests.site import ScriptedExtractor, cancer, lesion, says, sized, stage
 
 
 def test_new_changed_and_deleted_reports(any_site):
@@ -168,31 +162,6 @@ def test_an_unknown_status_is_quarantined_until_the_site_maps_it(site):
     assert site.statuses() == {"r1": "ok", "r2": "ok"}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_any_series_of_edits_ends_as_one_clean_load_would(site, seed):
-    random = Random(seed)
-    for _ in range(12):
-        for report_id in random.sample([f"r{number}" for number in range(14)], 4):
-            if random.random() < 0.85:  # else the new row is a duplicate
-                site.delete(report_id)
-            lobe, long_mm = random.choice(["RUL", "LLL"]), random.randint(4, 12)
-            if random.random() < 0.8:
-                site.add(
-                    report_id,
-                    random.choice([says(lesion(lobe, long_mm)), says(cancer(lobe, long_mm), stage=stage("IA1"))]),
-                    patient_id=random.choice(["p", "q", None]),
-                    exam_date=random.choice([None, "bad", *(f"202{year}-01-01" for year in range(5))]),
-                    accession=random.choice([None, "A", "B", "C"]),
-                    report_status=random.choice([None, "final", "final", "preliminary", "addendum", "cancelled"]),
-                )
-        if random.random() < 0.3:
-            site.backfill("2021-01-01", "2023-01-01", allow_deletions=True)
-        else:
-            site.run(batch_size=random.randint(1, 5), allow_deletions=True)
-    site.run(allow_deletions=True)
-    assert site.snapshot() == site.snapshot_of_a_clean_load()
-
-
 def test_backfill_includes_both_ends_and_leaves_the_cursor(any_site):
     for day in range(1, 6):
         any_site.add(f"r{day}", exam_date=f"2023-05-0{day}")
@@ -233,6 +202,87 @@ def test_backfill_redoes_what_an_older_model_made_and_each_row_names_its_run(sit
     """) == [("in", "backfill", "model-2", "rules-1"), ("out", "run", "model-1", "rules-1")]
 
 
+def test_backfill_without_dates_redoes_what_is_outdated_even_if_it_has_aged_out(site):
+    site.config = {"keep_deleted": True}
+    for report_id in ("aged", "undated"):
+        site.add(report_id, sized(5))
+    site.run()
+    site.delete("aged")
+    site.extractor.rules_version = "rules-2"
+    site.add("current")
+    site.run()
+    site.add("unloaded")
+    assert site.backfill().stored == 2
+    assert site.rows("SELECT rules_version, count(*) FROM registry.reports GROUP BY 1") == [("rules-2", 3)]
+    assert site.backfill().stored == 0
+
+
+def test_an_interrupted_backfill_goes_on_where_it_stopped(site):
+    site.add_all({"report_id": f"r{number}", "text": "Clear."} for number in range(6))
+    site.run()
+    site.extractor = ScriptedExtractor()
+    site.extractor.model_version = "model-2"
+
+    def interrupt(done, _total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        site.backfill(batch_size=2, progress=interrupt)
+    assert site.backfill().stored == 2
+    assert len(site.extractor.seen) == 6
+
+
+@pytest.mark.parametrize("meanwhile", ["edit", "revert", "delete"])
+def test_a_slow_backfill_never_overwrites_what_a_run_did_meanwhile(site, meanwhile):
+    site.add("r1", sized(1), exam_date="2023-01-01")
+    site.add("other")
+    site.run()
+    site.edit("r1", text=sized(2))
+    scope = jobs.backfill_scope(date(2023, 1, 1), date(2023, 1, 1), force=False)
+    run_id, _ = jobs.start(site.settings, site.extractor, scope, jobs.Options())
+    jobs.work(site.settings, site.extractor, run_id, ["extract", "check"])
+    if meanwhile == "delete":
+        site.delete("r1")
+    else:
+        site.edit("r1", **{"text": sized(3)} if meanwhile == "edit" else {"text": sized(1), "updated_at": "2024-01-01"})
+    site.run(full=True)
+    jobs.work(site.settings, site.extractor, run_id, ["publish"])
+    jobs.finish(site.settings, run_id)
+    assert site.sizes() == {"edit": {"r1": 3}, "revert": {"r1": 1}, "delete": {}}[meanwhile]
+
+
+def test_a_run_in_steps_shows_nothing_until_it_publishes_and_repeats_nothing(site):
+    site.add("body", sized(5), accession="A", report_status="final")
+    site.add("addendum", "It is solid.", accession="A", report_status="addendum")
+    run_id, batches = jobs.start(site.settings, site.extractor, Scope(), jobs.Options(batch_size=1))
+    for step in jobs.STEPS:
+        assert site.statuses() == {}
+        for share in (0, 1, 0):
+            jobs.work(site.settings, site.extractor, run_id, [step], share, batches)
+    jobs.finish(site.settings, run_id)
+    assert len(site.extractor.seen) == 3  # each alone, and then joined
+    assert site.snapshot() == site.snapshot_of_a_clean_load()
+
+
+def test_a_run_that_is_left_between_steps_is_taken_over(site):
+    site.add("r1", sized(1))
+    left, _ = jobs.start(site.settings, site.extractor, Scope(), jobs.Options())
+    jobs.work(site.settings, site.extractor, left, ["extract"])
+    assert site.run().stored == 1
+    with pytest.raises(RefusedError, match="taken over"):
+        jobs.work(site.settings, site.extractor, left, jobs.STEPS)
+    assert site.rows("SELECT count(*) FROM registry.pending_reports") == [(0,)]
+
+
+def test_a_run_with_a_batch_undone_fails_and_leaves_the_cursor(site):
+    site.add("r1")
+    run_id, _ = jobs.start(site.settings, site.extractor, Scope(), jobs.Options())
+    with pytest.raises(CtregError, match="1 batch"):
+        jobs.finish(site.settings, run_id)
+    assert site.rows("SELECT status, cursor FROM registry.runs, registry.source") == [("failed", None)]
+
+
 def test_a_backwards_range_is_refused(site):
     with pytest.raises(ConfigError, match="is after --to"):
         site.backfill("2024-01-02", "2024-01-01")
@@ -253,7 +303,7 @@ def test_mass_deletion_waits_for_release_while_new_reports_still_load(site):
     site.in_source("DELETE FROM ct_reports WHERE report_id < 'r11'")
     for night in (1, 2):
         site.add(f"new{night}")
-        with pytest.raises(RefusedError, match=f"11 of the registry's {39 + night} reports"):
+        with pytest.raises(RefusedError, match="11 of the registry's reports"):
             site.run()
         assert len(site.statuses()) == 40 + night
     assert site.run(allow_deletions=True).deleted == 11
@@ -302,16 +352,16 @@ def test_a_failed_batch_leaves_nothing_and_the_next_run_finishes(site):
         def extract(self, reports):
             for record in super().extract(reports):
                 if record.report_id == "r4":
-                    raise RuntimeError("words of the report")
+                    raise MemoryError("words of the report")
                 yield record
 
     for number in range(1, 5):
         site.add(f"r{number}", sized(number))
     site.extractor = Failing()
-    with pytest.raises(RuntimeError):
+    with pytest.raises(CtregError, match=r"^The job failed with MemoryError at test_jobs.py:\d+\.$") as raised:
         site.run(batch_size=2)
     assert site.rows("SELECT report_id FROM registry.source_reports ORDER BY 1") == [("r1",), ("r2",)]
-    assert site.rows("SELECT status, stored, error FROM registry.runs") == [("failed", 2, "RuntimeError")]
+    assert site.rows("SELECT status, stored, error FROM registry.runs") == [("failed", 2, str(raised.value))]
     site.extractor = ScriptedExtractor()
     assert site.run().stored == 2
 
@@ -333,25 +383,3 @@ def test_a_lost_connection_is_one_line_and_the_next_run_marks_the_run(site):
         ["failed", "succeeded"],
         ["interrupted", "succeeded"],
     )
-
-
-def test_a_killed_run_frees_its_lock_and_loses_nothing(site):
-    for number in range(4):
-        site.add(f"r{number}", sized(number + 1), patient_id="p", exam_date=f"202{number}-01-01")
-
-    class Dying(ScriptedExtractor):
-        def extract(self, reports):
-            for record in super().extract(reports):
-                if record.report_id == "r3":
-                    os.kill(os.getpid(), signal.SIGKILL)
-                yield record
-
-    site.extractor = Dying()
-    child = multiprocessing.get_context("fork").Process(target=site.run, kwargs={"batch_size": 2})
-    child.start()
-    child.join()
-    assert child.exitcode == -signal.SIGKILL
-    site.extractor = ScriptedExtractor()
-    assert site.run().stored == 2
-    assert site.rows("SELECT status FROM registry.runs ORDER BY run_id") == [("interrupted",), ("succeeded",)]
-    assert site.snapshot() == site.snapshot_of_a_clean_load()

@@ -5,9 +5,12 @@ import sys
 
 import typer
 
+from extractor.cli.corrections import correct
 from extractor.cli.demo import demo
 from extractor.cli.extract import extract, tag
 from extractor.cli.loading import backfill, run
+from extractor.cli.models import model_app, retrain
+from extractor.cli.operating import discard, quarantine_app, release, status
 from extractor.cli.training import evaluate, train
 from extractor.errors import CtregError
 
@@ -17,8 +20,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # a traceback's locals would hold report text
 )
-for command in (demo, extract, run, backfill, tag, train, evaluate):
+for command in (demo, extract, run, backfill, status, release, discard, correct, retrain, tag, train, evaluate):
     app.command()(command)
+app.add_typer(quarantine_app, name="quarantine")
+app.add_typer(model_app, name="model")
 
 
 def main() -> None:

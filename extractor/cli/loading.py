@@ -6,14 +6,18 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
-from extractor.cli.options import DateOrderOption, DeviceOption, EditionOption, ModelOption, open_pipeline
+from extractor.cli.options import DateOrderOption, DeviceOption, EditionOption, ModelOption
+from extractor.errors import ConfigError
+from extractor.source.dates import DateOrder
 
 if TYPE_CHECKING:
+    from extractor.pipeline import Pipeline
     from extractor.registry.runs import Counts
+    from extractor.settings import Settings
 
 SourceOption = Annotated[
     str | None, typer.Option(metavar="URL", envvar="CTREG_SOURCE", help="The database of reports. It is only read.")
@@ -44,18 +48,22 @@ def run(
 ) -> None:
     """Load new, changed and deleted reports from a database into the registry."""
     from extractor import jobs
-    from extractor.settings import load_settings
 
-    settings = load_settings(config, source=source, registry=registry, date_order=date_order)
+    settings = _settings(config, source, registry, date_order)
+    pipeline = open_site_pipeline(settings.registry.url, model, edition, device)
     with progress_bar() as progress:
-        options = jobs.Options(allow_deletions, rebind, progress=progress)
-        counts = jobs.run(settings, open_pipeline(model, edition, device), options, full=full)
+        counts = jobs.run(settings, pipeline, jobs.Options(allow_deletions, rebind, progress=progress), full=full)
     print(summary(counts))
 
 
 def backfill(
-    first: Annotated[datetime, typer.Option("--from", formats=["%Y-%m-%d"], help="The first exam date.")],
-    last: Annotated[datetime, typer.Option("--to", formats=["%Y-%m-%d"], help="The last exam date, included.")],
+    first: Annotated[datetime | None, typer.Option("--from", formats=["%Y-%m-%d"], help="The first exam date.")] = None,
+    last: Annotated[
+        datetime | None, typer.Option("--to", formats=["%Y-%m-%d"], help="The last exam date, included.")
+    ] = None,
+    outdated: Annotated[
+        bool, typer.Option("--outdated", help="In place of dates: all that another model or rules version made.")
+    ] = False,
     source: SourceOption = None,
     registry: RegistryOption = None,
     config: ConfigOption = None,
@@ -69,15 +77,32 @@ def backfill(
 ) -> None:
     """Load a range of exam dates, and redo what an older model made. The nightly cursor stays."""
     from extractor import jobs
-    from extractor.settings import load_settings
 
-    settings = load_settings(config, source=source, registry=registry, date_order=date_order)
+    if outdated == bool(first or last):
+        raise ConfigError("Give either --from and --to, or --outdated.")
+    settings = _settings(config, source, registry, date_order)
+    pipeline = open_site_pipeline(settings.registry.url, model, edition, device)
     with progress_bar() as progress:
         options = jobs.Options(allow_deletions, rebind, progress=progress)
-        counts = jobs.backfill(
-            settings, open_pipeline(model, edition, device), first.date(), last.date(), options, force=force
-        )
+        dates = first.date() if first else None, last.date() if last else None
+        counts = jobs.backfill(settings, pipeline, *dates, options, force=force)
     print(summary(counts))
+
+
+def _settings(config: Path | None, source: str | None, registry: str | None, order: DateOrder | None) -> "Settings":
+    from extractor.databases import parse_url
+    from extractor.settings import load_settings
+
+    settings = load_settings(config, source=source, registry=registry, date_order=order)
+    parse_url(settings.source.url, "source")  # before anything is created in the registry
+    return settings
+
+
+def open_site_pipeline(registry_url: str | None, model: Path | None, edition: int | None, device: str) -> "Pipeline":
+    """With the registry's site lexicon and, unless one is given, its promoted model."""
+    from extractor.retraining import current_pipeline
+
+    return current_pipeline(registry_url, cast("Literal[8, 9] | None", edition), device, model=model)
 
 
 def summary(counts: "Counts") -> str:

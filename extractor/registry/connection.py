@@ -38,10 +38,18 @@ def writing(connection: Connection) -> Iterator[None]:
         yield
 
 
-def claim(connection: Connection, kind: str) -> None:
+def claim(connection: Connection, kind: str, *, shareable: bool = False) -> None:
     """Makes this the only job of its kind for as long as the connection lives, however the process ends."""
     if not connection.scalar(text("SELECT pg_try_advisory_lock(:key)"), {"key": _lock_key(kind)}):
         raise RefusedError(f"Another `ctreg {kind}` is loading this registry. Wait for it to end.")
+    if shareable:
+        share_claim(connection, kind)
+        connection.execute(text("SELECT pg_advisory_unlock(:key)"), {"key": _lock_key(kind)})
+
+
+def share_claim(connection: Connection, kind: str) -> None:
+    """For the workers of one job. While any of them is connected, no other job of the kind can start."""
+    connection.execute(text("SELECT pg_advisory_lock_shared(:key)"), {"key": _lock_key(kind)})
 
 
 def _lock_key(name: str) -> int:
@@ -53,6 +61,8 @@ def _migrate(connection: Connection) -> None:
         raise ConfigError(f"The registry's database is in {encoding}. Create one with ENCODING 'UTF8'.")
     # These are many small statements: compiling them, as the planner would on a large registry, only costs time.
     connection.execute(text("SET jit = off"))
+    # So that the locks of a worker whose machine has vanished go in minutes, and not in the usual two hours.
+    connection.execute(text("SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10"))
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(SQL / "migrations").replace("%", "%%"))
     try:

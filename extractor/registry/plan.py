@@ -1,119 +1,173 @@
-"""Which reports a job must read or delete. The lists live in temporary tables, so that memory stays flat."""
+"""Which reports a job must read or delete, cut into batches. The lists stay in the database, so memory stays flat."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Connection, text
 
+from extractor.registry.connection import writing
 from extractor.registry.copying import copy_values
-from extractor.registry.runs import Dates, Run
-from extractor.source.database import NO_ID, Listed, SourceDatabase, Wanted
+from extractor.registry.runs import Counts, Dates, Run, add_counts
+from extractor.source.database import NO_ID, Listed, SourceDatabase
 
 _LISTING = """
     CREATE TEMPORARY TABLE listing (
         report_id text COLLATE "C", key text, updated_at timestamp, patient_id text, exam_date date, accession text
     )
 """
-# Comparing each report's own time finds a late commit however late. The window behind the cursor is for an edit
-# that leaves the time as it was: one in the same tick of the clock, or on the same day where the time is a date.
-_NEW_OR_CHANGED = """
-    SELECT l.report_id
-    FROM (SELECT report_id, max(updated_at) AS updated_at, count(*) FROM pg_temp.listing GROUP BY 1) l
+# Comparing each report's own time finds a late commit however late.
+_LISTED = """
+    CREATE TEMPORARY TABLE listed AS
+    SELECT l.*, l.updated_at IS DISTINCT FROM s.updated_at OR l.row_count IS DISTINCT FROM s.row_count AS differs
+    FROM (
+        SELECT report_id, array_agg(DISTINCT key) AS keys, count(*) AS row_count, max(updated_at) AS updated_at,
+               min(patient_id) AS patient_id
+        FROM pg_temp.listing GROUP BY report_id
+    ) l
     LEFT JOIN registry.source_reports s ON s.report_id = l.report_id
-    CROSS JOIN registry.source
+"""
+# What another job has stored since this one started may be newer than the listing.
+_GONE = """
+    CREATE TEMPORARY TABLE gone AS
+    SELECT report_id FROM registry.source_reports s
+    WHERE NOT EXISTS (SELECT FROM pg_temp.listed l WHERE l.report_id = s.report_id) AND read_at < :started_at
+      AND (NOT :keep_deleted OR report_id = :no_id) AND (:first IS NULL OR exam_date BETWEEN :first AND :last)
+"""
+_WITHDRAW_GONE = """
+    DELETE FROM registry.pending_reports p
+    WHERE NOT EXISTS (SELECT FROM pg_temp.listed l WHERE l.report_id = p.report_id) AND read_at < :started_at
+      AND NOT :keep_deleted
+"""
+_SET_BACK = """
+    SELECT report_id FROM registry.batch_reports JOIN registry.batches USING (batch_id) WHERE status = 'discarded'
+"""
+# The window behind the cursor is for an edit that leaves the time as it was: one in the same tick of the clock, or on
+# the same day where the time is a date.
+_NEW_OR_CHANGED = f"""
+    SELECT report_id FROM pg_temp.listed CROSS JOIN registry.source
     WHERE :everything OR source.mapping IS DISTINCT FROM :mapping
-       OR (l.updated_at = s.updated_at) IS NOT TRUE OR l.count <> s.row_count
-       OR l.updated_at >= source.cursor - :overlap
+       OR differs OR updated_at IS NULL OR updated_at >= source.cursor - :overlap
+    UNION {_SET_BACK}
 """
 _IN_DATES = """
     SELECT report_id FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last
-    UNION ALL SELECT report_id FROM registry.reports WHERE exam_date BETWEEN :first AND :last
-    UNION ALL SELECT report_id FROM pg_temp.listing
+    UNION SELECT report_id FROM registry.reports WHERE exam_date BETWEEN :first AND :last
+    UNION SELECT report_id FROM pg_temp.listing
     WHERE accession IN (SELECT accession FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last)
 """
-# A patient's reports go in one batch, so that their history is worked out once.
-_TO_READ = """
-    CREATE TEMPORARY TABLE to_read AS
-    SELECT row_number() OVER (ORDER BY min(patient_id), report_id) AS place,
-           report_id, array_agg(DISTINCT key) AS keys, count(*)
-    FROM pg_temp.listing WHERE report_id IN ({ids}) GROUP BY report_id
+_OUTDATED = """
+    SELECT report_id FROM registry.reports WHERE :everything OR (model_version, rules_version) <> (:model, :rules)
 """
-# What another job has stored since this one started may be newer than the listing.
-_TO_DELETE = """
-    CREATE TEMPORARY TABLE to_delete AS
-    SELECT row_number() OVER () AS place, report_id FROM registry.source_reports s
-    WHERE NOT EXISTS (SELECT FROM pg_temp.listing l WHERE l.report_id = s.report_id) AND read_at < :started_at
-      AND (NOT :keep_deleted OR report_id = :no_id) AND (:first IS NULL OR exam_date BETWEEN :first AND :last)
+# The gates judge a batch as a whole. So new reports are neither thinned out by unchanged ones nor mixed with those
+# that were held before, and batches are of even size, with no small last one. A report that has aged out of the
+# source has no keys. A patient's reports go together, so that their history is worked out once.
+_WORK = """
+    CREATE TEMPORARY TABLE work AS
+    WITH sorted AS (
+        SELECT w.report_id, coalesce(l.keys, '{{}}') AS keys, coalesce(l.row_count, 0) AS row_count,
+               coalesce(l.patient_id, s.patient_id) AS patient_id,
+               CASE WHEN h.report_id IS NOT NULL THEN 'held' WHEN l.differs THEN 'new' ELSE 'seen' END AS lot
+        FROM ({ids}) w
+        LEFT JOIN pg_temp.listed l ON l.report_id = w.report_id
+        LEFT JOIN registry.source_reports s ON s.report_id = w.report_id
+        LEFT JOIN (
+            {set_back}
+            UNION SELECT report_id FROM registry.pending_reports JOIN registry.batches USING (batch_id)
+            WHERE status = 'held'
+        ) h ON h.report_id = w.report_id
+        WHERE coalesce(l.report_id, s.report_id) IS NOT NULL
+          AND NOT EXISTS (SELECT FROM pg_temp.gone g WHERE g.report_id = w.report_id)
+        UNION ALL SELECT report_id, '{{}}', 0, NULL, 'gone' FROM pg_temp.gone WHERE :deletes
+    ), placed AS (
+        SELECT *, row_number() OVER (PARTITION BY lot ORDER BY patient_id, report_id) - 1 AS place,
+               count(*) OVER (PARTITION BY lot) AS total
+        FROM sorted
+    )
+    SELECT report_id, keys, row_count, lot, place * ((total + :size - 1) / :size) / total AS part FROM placed
+"""
+_BATCHES = """
+    WITH parts AS (
+        SELECT nextval('registry.batch_ids') AS batch_id, * FROM (
+            SELECT lot, part, count(*) AS size FROM pg_temp.work GROUP BY 1, 2 ORDER BY 1, 2
+        ) in_order
+    ), made AS (
+        INSERT INTO registry.batches (batch_id, run_id, size, deletes, status)
+        SELECT batch_id, :run_id, size, lot = 'gone', CASE lot WHEN 'gone' THEN 'passed' ELSE 'planned' END FROM parts
+    )
+    INSERT INTO registry.batch_reports (batch_id, report_id, keys, row_count)
+    SELECT batch_id, report_id, keys, row_count FROM pg_temp.work JOIN parts USING (lot, part) ORDER BY batch_id
 """
 # A time in the future is a typing error, and would carry the window away from the present.
-_ADVANCE = """
-    UPDATE registry.source SET mapping = :mapping,
-        cursor = (SELECT max(updated_at) FROM pg_temp.listing WHERE updated_at < localtimestamp + interval '2 days')
+_PROPOSE_CURSOR = """
+    UPDATE registry.source SET next_mapping = :mapping, next_cursor = (
+        SELECT max(updated_at) FROM pg_temp.listing WHERE updated_at < localtimestamp + interval '2 days'
+    )
 """
 _HANDFUL = 10
 _USUAL_SHARE_DELETED = 0.01
 
 
 @dataclass(frozen=True)
-class Plan:
-    to_read: int
-    to_delete: int
-    stored: int
+class Scope:
+    """For a nightly run, `everything` compares every report; for a backfill, it extracts every one again."""
 
-    @property
-    def deletes_too_much(self) -> bool:
-        """What an emptied, half-restored or wrong source looks like."""
-        return self.to_delete > max(_HANDFUL, self.stored * _USUAL_SHARE_DELETED) or 0 < self.to_delete == self.stored
+    backfill: bool = False
+    dates: Dates | None = None
+    everything: bool = False
 
 
 def make_plan(
-    connection: Connection, source: SourceDatabase, run: Run, dates: Dates | None, *, everything: bool
-) -> Plan:
-    first, last = dates or (None, None)
+    connection: Connection, source: SourceDatabase, run: Run, scope: Scope, batch_size: int, *, allow_deletions: bool
+) -> None:
+    first, last = scope.dates or (None, None)
     values = {
         "first": first,
         "last": last,
-        "everything": everything,
+        "everything": scope.everything,
         "mapping": source.mapping,
         "overlap": timedelta(hours=source.settings.overlap_hours),
         "keep_deleted": source.settings.keep_deleted,
         "started_at": run.started_at,
+        "model": run.model_version,
+        "rules": run.rules_version,
+        "run_id": run.run_id,
         "no_id": NO_ID,
+        "size": batch_size,
     }
+    ids = _IN_DATES if scope.dates else _OUTDATED if scope.backfill else _NEW_OR_CHANGED
     with connection.begin():
         connection.execute(text(_LISTING))
-        for page in source.listing(with_exams=dates is not None):
+        for page in source.listing(with_exams=scope.dates is not None):
             copy_values(connection, "pg_temp.listing", Listed._fields, page)
-        connection.execute(text("ANALYZE pg_temp.listing"))
-        to_read = connection.execute(text(_TO_READ.format(ids=_IN_DATES if dates else _NEW_OR_CHANGED)), values)
-        to_delete = connection.execute(text(_TO_DELETE), values)
-        for table in ("to_read", "to_delete"):
-            connection.execute(text(f"CREATE INDEX ON pg_temp.{table} (place)"))
-        stored = connection.scalar(text("SELECT count(*) FROM registry.reports")) if to_delete.rowcount else 0
-        return Plan(to_read.rowcount, to_delete.rowcount, stored)
+        for statement in ("ANALYZE pg_temp.listing", _LISTED, "ANALYZE pg_temp.listed"):
+            connection.execute(text(statement))
+        gone = connection.execute(text(_GONE), values).rowcount
+        deletes = allow_deletions or not _is_too_many(connection, gone)
+        connection.execute(text(_WORK.format(ids=ids, set_back=_SET_BACK)), values | {"deletes": deletes})
+        connection.execute(text(_BATCHES), values)
+    with writing(connection):
+        if deletes:
+            connection.execute(text(_WITHDRAW_GONE), values)
+        else:
+            add_counts(connection, run, Counts(deletions_waiting=gone))
+        if not scope.backfill:
+            connection.execute(text(_PROPOSE_CURSOR), values)
+        connection.execute(text("DROP TABLE pg_temp.listing, pg_temp.listed, pg_temp.gone, pg_temp.work"))
 
 
-def batches_to_read(connection: Connection, size: int) -> Iterator[list[Wanted]]:
-    return ([Wanted(*row[1:]) for row in page] for page in _pages(connection, "to_read", size))
+def advance_cursor(connection: Connection, run: Run) -> None:
+    """Once each batch of a nightly run is published or held, which settles those discarded before it too."""
+    connection.execute(text("UPDATE registry.source SET cursor = next_cursor, mapping = next_mapping"))
+    settled = text("""
+        DELETE FROM registry.batch_reports r USING registry.batches b
+        WHERE b.batch_id = r.batch_id AND b.status = 'discarded' AND b.moved_at < :started_at
+    """)
+    connection.execute(settled, {"started_at": run.started_at})
 
 
-def batches_to_delete(connection: Connection, size: int) -> Iterator[list[str]]:
-    return ([row.report_id for row in page] for page in _pages(connection, "to_delete", size))
-
-
-def advance_cursor(connection: Connection, source: SourceDatabase) -> None:
-    connection.execute(text(_ADVANCE), {"mapping": source.mapping})
-
-
-def _pages(connection: Connection, table: str, size: int) -> Iterator[list[Row[*tuple[Any, ...]]]]:
-    query = text(f"SELECT * FROM pg_temp.{table} WHERE place > :done AND place <= :done + :size ORDER BY place")
-    done = 0
-    while True:
-        with connection.begin():
-            page = list(connection.execute(query, {"done": done, "size": size}))
-        if not page:
-            return
-        yield page
-        done += size
+def _is_too_many(connection: Connection, gone: int) -> bool:
+    """What an emptied, half-restored or wrong source looks like."""
+    if not gone:
+        return False
+    stored = connection.scalar(text("SELECT count(*) FROM registry.reports"))
+    return bool(gone > max(_HANDFUL, stored * _USUAL_SHARE_DELETED) or gone == stored)

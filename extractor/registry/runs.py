@@ -1,13 +1,17 @@
 """The log of runs, and the registry's bond to its source."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, text
 
 from extractor.errors import RefusedError
-from extractor.registry.connection import claim
+from extractor.registry.connection import claim, share_claim
+
+Kind = Literal["run", "backfill", "release", "retry"]
+# Which reports to extract again: those that changed, also those made by another model or rules version, or all.
+Redo = Literal["changed", "outdated", "all"]
 
 
 class Dates(NamedTuple):
@@ -27,60 +31,90 @@ class Counts:
     unchanged: int = 0
     deleted: int = 0
     missed: int = 0
+    held: int = 0
+    deletions_waiting: int = 0
 
 
 @dataclass(frozen=True)
 class Run:
     run_id: int
+    kind: Kind
+    redo: Redo
     started_at: datetime
     model_version: str
     rules_version: str
-    counts: Counts
+
+
+_RUN = ", ".join(field.name for field in fields(Run))
+_COUNTS = [field.name for field in fields(Counts)]
 
 
 def bind_source(connection: Connection, identity: str, *, rebind: bool) -> None:
     """Ties a new registry to its source. Another source's ids would overwrite and delete this one's reports."""
-    bound = connection.scalar(text("SELECT identity FROM registry.source"))
-    if bound == identity:
+    if connection.scalar(text("SELECT identity FROM registry.source")) == identity:
         return
-    if not rebind and connection.scalar(text("SELECT EXISTS (SELECT FROM registry.reports)")):
-        raise RefusedError(
-            f"This registry is filled from {bound}, not from {identity}. "
-            "Use another registry or, if the same source has moved, give --rebind."
-        )
+    in_use = "SELECT EXISTS (SELECT FROM registry.reports) OR EXISTS (SELECT FROM registry.pending_reports)"
+    if not rebind and connection.scalar(text(in_use)):
+        check_source(connection, identity)
     connection.execute(text("DELETE FROM registry.source"))
     connection.execute(text("INSERT INTO registry.source (identity) VALUES (:identity)"), {"identity": identity})
 
 
-def start_run(connection: Connection, model_version: str, rules_version: str, dates: Dates | None) -> Run:
-    kind = "backfill" if dates else "run"
-    claim(connection, kind)
-    # With the claim ours, any such job still marked as running has died.
+def check_source(connection: Connection, identity: str) -> None:
+    if (bound := connection.scalar(text("SELECT identity FROM registry.source"))) != identity:
+        raise RefusedError(
+            f"This registry is filled from {bound}, not from {identity}. "
+            "Use another registry or, if the same source has moved, give --rebind."
+        )
+
+
+def start_run(
+    connection: Connection, kind: Kind, redo: Redo, model_version: str, rules_version: str, dates: Dates | None = None
+) -> Run:
+    """The caller holds the write lock."""
+    claim(connection, kind, shareable=True)
+    # With the claim ours, no process is at work on such a run: it has died, or a scheduler has it between two steps.
+    values = {"kind": kind, "redo": redo, "model": model_version, "rules": rules_version}
     connection.execute(
-        text("UPDATE registry.runs SET status = 'interrupted' WHERE status = 'running' AND kind = :kind"),
-        {"kind": kind},
+        text("UPDATE registry.runs SET status = 'interrupted' WHERE status = 'running' AND kind = :kind"), values
     )
     first, last = dates or (None, None)
-    run_id, started_at = connection.execute(
-        text("""
-            INSERT INTO registry.runs (kind, model_version, rules_version, from_date, to_date)
-            VALUES (:kind, :model, :rules, :first, :last) RETURNING run_id, started_at
-        """),
-        {"kind": kind, "model": model_version, "rules": rules_version, "first": first, "last": last},
-    ).one()
-    return Run(run_id, started_at, model_version, rules_version, Counts())
+    started = text(f"""
+        INSERT INTO registry.runs (kind, redo, model_version, rules_version, from_date, to_date)
+        VALUES (:kind, :redo, :model, :rules, :first, :last) RETURNING {_RUN}
+    """)
+    return Run(*connection.execute(started, values | {"first": first, "last": last}).one())
 
 
-def save_counts(connection: Connection, run: Run) -> None:
-    counts = asdict(run.counts)
-    assignments = ", ".join(f"{name} = :{name}" for name in counts)
-    connection.execute(text(f"UPDATE registry.runs SET {assignments} WHERE run_id = :id"), {"id": run.run_id, **counts})
+def join_run(connection: Connection, run_id: int) -> Run:
+    """A run that another process started. The caller holds the write lock."""
+    query = text(f"SELECT status, {_RUN} FROM registry.runs WHERE run_id = :id")
+    found = connection.execute(query, {"id": run_id}).first()
+    if found is None or found.status != "running":
+        raise RefusedError(f"Run {run_id} has ended, or a later one has taken over its work. Start a new run.")
+    share_claim(connection, found.kind)
+    return Run(*found[1:])
+
+
+def add_counts(connection: Connection, run: Run, counts: Counts) -> None:
+    sums = ", ".join(f"{name} = {name} + :{name}" for name in _COUNTS)
+    connection.execute(
+        text(f"UPDATE registry.runs SET {sums} WHERE run_id = :id"), {"id": run.run_id, **asdict(counts)}
+    )
+
+
+def read_counts(connection: Connection, run_id: int) -> Counts:
+    query = text(f"SELECT {', '.join(_COUNTS)} FROM registry.runs WHERE run_id = :id")
+    return Counts(*connection.execute(query, {"id": run_id}).one())
 
 
 def finish_run(
-    connection: Connection, run: Run, status: Literal["succeeded", "failed", "interrupted"], error: str | None = None
+    connection: Connection, run_id: int, status: Literal["succeeded", "failed", "interrupted"], error: str | None = None
 ) -> None:
     connection.execute(
-        text("UPDATE registry.runs SET status = :status, error = :error, finished_at = now() WHERE run_id = :id"),
-        {"id": run.run_id, "status": status, "error": error},
+        text("""
+            UPDATE registry.runs SET status = :status, error = :error, finished_at = now()
+            WHERE run_id = :id AND status = 'running'
+        """),
+        {"id": run_id, "status": status, "error": error},
     )

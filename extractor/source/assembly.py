@@ -54,4 +54,4 @@ def _merged(pieces: list[Report], text: str) -> Report:
         field: next((value for piece in newest_first if (value := getattr(piece, field)) is not None), None)
         for field in (*FIELDS, "fault")
     }
-    return Report(**values | {"text": text})
+    return replace(Report(**values), text=text)

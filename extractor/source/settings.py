@@ -23,9 +23,11 @@ _USUAL_WORDS: dict[Status, str] = {
 }
 
 
-class Section(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
+
+class Section(Strict):
     url: str | None = Field(None, repr=False)
 
 

@@ -5,18 +5,13 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
-from pathlib import Path
 
 import pytest
 
-CTREG = str(Path(sys.executable).with_name("ctreg"))
+from tests.site import ctreg
+
 REPORT = "CT chest. MARKER. There is a 14 mm solid nodule in the right upper lobe."
-
-
-def ctreg(*arguments: str, **environment: str) -> subprocess.CompletedProcess:
-    return subprocess.run([CTREG, *arguments], capture_output=True, encoding="utf-8", env=os.environ | environment)
 
 
 def test_backfill_then_run_store_or_quarantine_every_report(site):
@@ -38,6 +33,8 @@ def test_backfill_then_run_store_or_quarantine_every_report(site):
         ("run --source {source} --registry sqlite:///x.db", "must be a postgresql:// URL"),
         ("run --source {source} --registry postgresql://me:SECRET@/x?host={folder}", "Cannot connect to the registry"),
         ("run --config {folder}/missing.toml", "missing.toml: No such file"),
+        ("backfill --source {source}", "either --from and --to, or --outdated"),
+        ("release", "Name the batches"),
         ("extract {folder}/missing.csv", "There is no file or folder"),
     ],
 )

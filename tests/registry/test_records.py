@@ -88,7 +88,7 @@ def test_evidence_quotes_count_code_points_whatever_the_text_holds(site):
 
 def test_a_fact_that_breaks_a_constraint_quarantines_its_report_alone(site):
     for number in range(5):
-        site.add(f"r{number}", says(lesion("RUL", -1 if number == 3 else 5)), patient_id="p")
+        site.add(f"r{number}", says(lesion("RUL", 5, solid_mm=-1 if number == 3 else 5)), patient_id="p")
     counts = site.run()
     assert (counts.stored, counts.quarantined) == (4, 1)
     assert site.rows("SELECT report_id, reason FROM registry.quarantine") == [

@@ -10,7 +10,8 @@ CREATE DOMAIN registry.size AS double precision CHECK (VALUE >= 0 AND VALUE < 'i
 
 CREATE TABLE registry.runs (
     run_id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    kind          text NOT NULL CHECK (kind IN ('run', 'backfill')),
+    kind          text NOT NULL CHECK (kind IN ('run', 'backfill', 'release', 'retry')),
+    redo          text NOT NULL CHECK (redo IN ('changed', 'outdated', 'all')),
     status        text NOT NULL DEFAULT 'running' CHECK (status IN ('running', 'succeeded', 'failed', 'interrupted')),
     started_at    timestamptz NOT NULL DEFAULT clock_timestamp(),
     finished_at   timestamptz,
@@ -24,22 +25,29 @@ CREATE TABLE registry.runs (
     unchanged     integer NOT NULL DEFAULT 0,
     deleted       integer NOT NULL DEFAULT 0,
     missed        integer NOT NULL DEFAULT 0,
+    held          integer NOT NULL DEFAULT 0,
+    deletions_waiting integer NOT NULL DEFAULT 0,
     error         text
 );
-COMMENT ON TABLE registry.runs IS 'One row a run or backfill, with its versions and counts of reports.';
+COMMENT ON TABLE registry.runs IS 'One row a job, with its versions and counts of reports.';
 COMMENT ON COLUMN registry.runs.set_aside IS 'Reports superseded, cancelled or joined to another.';
 COMMENT ON COLUMN registry.runs.unchanged IS 'Reports that were read again and found the same.';
 COMMENT ON COLUMN registry.runs.missed IS 'Reports that the source listed but then did not return.';
+COMMENT ON COLUMN registry.runs.held IS 'Reports in the batches that it held back.';
+COMMENT ON COLUMN registry.runs.deletions_waiting IS 'Reports gone from the source, too many to delete unasked.';
 
 CREATE TABLE registry.source (
-    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    identity text NOT NULL,
-    mapping  text,
-    cursor   timestamp
+    only_row     boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    identity     text NOT NULL,
+    mapping      text,
+    cursor       timestamp,
+    next_mapping text,
+    next_cursor  timestamp
 );
 COMMENT ON TABLE registry.source IS 'The one source that fills this registry, and the nightly cursor.';
 COMMENT ON COLUMN registry.source.mapping IS 'Columns and status words at the last run. A change rereads everything.';
 COMMENT ON COLUMN registry.source.cursor IS 'The latest updated_at that a finished run saw.';
+COMMENT ON COLUMN registry.source.next_cursor IS 'What the cursor becomes when the run under way finishes.';
 
 CREATE TABLE registry.source_reports (
     report_id     text PRIMARY KEY,
@@ -59,6 +67,79 @@ CREATE TABLE registry.source_reports (
 CREATE INDEX ON registry.source_reports (accession) WHERE accession IS NOT NULL;
 COMMENT ON TABLE registry.source_reports IS 'Each report as the source last gave it. Holds report text.';
 COMMENT ON COLUMN registry.source_reports.updated_at IS 'In UTC where the source gives a zone, else as it came.';
+
+-- Batches on their way through the quality gates
+
+CREATE SEQUENCE registry.batch_ids;
+CREATE TABLE registry.batches (
+    batch_id     bigint PRIMARY KEY,
+    run_id       bigint NOT NULL REFERENCES registry.runs,
+    size         integer NOT NULL,
+    deletes      boolean NOT NULL,
+    status       text NOT NULL
+                 CHECK (status IN ('planned', 'extracted', 'passed', 'held', 'published', 'discarded', 'superseded')),
+    moved_at     timestamptz NOT NULL DEFAULT clock_timestamp(),
+    reason       text,
+    judged       integer,
+    quarantined  integer,
+    garbled      integer,
+    with_lesions integer,
+    lesions_lost integer
+);
+CREATE INDEX ON registry.batches (run_id);
+CREATE INDEX ON registry.batches (status) WHERE status <> 'published';
+COMMENT ON TABLE registry.batches IS 'One row a batch of a run, with the counts of reports that the gates judged it by.';
+COMMENT ON COLUMN registry.batches.reason IS 'The rules that it broke as a whole.';
+COMMENT ON COLUMN registry.batches.judged IS 'Leaves out other kinds of exam, and reports that stay in quarantine.';
+COMMENT ON COLUMN registry.batches.lesions_lost IS 'Reports with no lesion that had one before, or whose text measures one.';
+
+CREATE TABLE registry.batch_reports (
+    batch_id  bigint REFERENCES registry.batches ON DELETE CASCADE,
+    report_id text,
+    keys      text[] NOT NULL,
+    row_count integer NOT NULL,
+    PRIMARY KEY (batch_id, report_id)
+);
+COMMENT ON TABLE registry.batch_reports IS 'What an unpublished batch is to read or delete, by the source''s own keys.';
+
+CREATE TABLE registry.pending_reports (
+    batch_id     bigint REFERENCES registry.batches ON DELETE CASCADE,
+    turn         bigint GENERATED ALWAYS AS IDENTITY,
+    content_hash text NOT NULL,
+    LIKE registry.source_reports INCLUDING DEFAULTS,
+    PRIMARY KEY (batch_id, report_id)
+);
+CREATE INDEX ON registry.pending_reports (report_id);
+COMMENT ON TABLE registry.pending_reports IS 'Reports that are read and not yet published. Holds report text.';
+
+CREATE TABLE registry.pending_records (
+    batch_id          bigint REFERENCES registry.batches ON DELETE CASCADE,
+    report_id         text,
+    made_from         text NOT NULL,
+    text_length       integer NOT NULL,
+    measures_a_lesion boolean NOT NULL,
+    record            text NOT NULL,
+    PRIMARY KEY (batch_id, report_id)
+);
+COMMENT ON TABLE registry.pending_records IS 'Their records, as JSON.';
+
+CREATE TABLE registry.quality_results (
+    run_id   bigint NOT NULL REFERENCES registry.runs,
+    batch_id bigint,
+    rule     text NOT NULL,
+    checked  integer NOT NULL,
+    failed   integer NOT NULL
+);
+CREATE INDEX ON registry.quality_results (run_id);
+COMMENT ON TABLE registry.quality_results IS 'One row a rule that applied to a batch, with the values checked and failed.';
+
+CREATE VIEW registry.held_batches AS
+SELECT batch_id, run_id, moved_at AS held_at, count(*) AS reports, reason
+FROM registry.batches
+JOIN registry.pending_reports USING (batch_id)
+WHERE status = 'held'
+GROUP BY batch_id, run_id, moved_at, reason;
+COMMENT ON VIEW registry.held_batches IS 'Batches that wait to be released or discarded.';
 
 -- Reports and their facts
 
@@ -384,3 +465,29 @@ SELECT e.*, substr(t.text, e.start_offset + 1, e.end_offset - e.start_offset) AS
 FROM registry.evidence e
 JOIN registry.report_texts t USING (report_id);
 COMMENT ON VIEW registry.evidence_quotes IS 'Evidence with the words that it points at. Holds report text.';
+
+-- The analyst's role
+
+-- By name, so that no table added later is open by accident.
+CREATE PROCEDURE registry.admit_analyst(analyst name) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('GRANT USAGE ON SCHEMA registry TO %I', analyst);
+    EXECUTE format(
+        'GRANT SELECT ON registry.reports, registry.lesions, registry.tumors, registry.nodules, registry.lymph_nodes,
+             registry.findings, registry.invasions, registry.metastases, registry.staging, registry.screening,
+             registry.fleischner, registry.evidence, registry.quarantine, registry.runs, registry.quality_results,
+             registry.held_batches TO %I',
+        analyst
+    );
+END $$;
+COMMENT ON PROCEDURE registry.admit_analyst IS 'Lets a role read the facts, and no report text.';
+
+DO $$
+BEGIN
+    IF to_regrole('ctreg_analyst') IS NULL THEN
+        CREATE ROLE ctreg_analyst NOLOGIN;
+    END IF;
+    CALL registry.admit_analyst('ctreg_analyst');
+EXCEPTION WHEN insufficient_privilege THEN
+    NULL;  -- An owner who may not create roles leaves that to the administrator.
+END $$;
