@@ -1,5 +1,7 @@
 """What breaks a rule never reaches analysts, and nothing that is held back is lost."""
 
+import subprocess
+
 import pytest
 
 from extractor import remedies
@@ -172,6 +174,21 @@ def test_a_discarded_batch_is_read_again_apart_from_the_new_night(holding):
     remedies.discard(holding.registry_url)
     holding.in_source("UPDATE ct_reports SET text = :text WHERE report_id LIKE 'bad%'", {"text": sized(4)})
     assert holding.run().stored == 32
+
+
+def test_a_restored_dump_keeps_its_held_batch_and_catches_up(holding, postgres, tmp_path):
+    dump, restored = tmp_path / "registry.dump", postgres.fresh_database("restored")
+    for program, *arguments in (
+        ("pg_dump", "--format=custom", "--schema=registry", f"--file={dump}", holding.registry_url),
+        ("pg_restore", "--no-owner", "--no-privileges", "--single-transaction", f"--dbname={restored}", dump),
+    ):
+        subprocess.run([postgres.programs / program, *arguments], check=True)
+    holding.registry_url = restored
+    holding.add("later", sized(8))
+    assert remedies.release(restored, holding.extractor).stored == 2
+    assert holding.run().stored == 1
+    holding.quality = {"hold_batches": False}
+    assert holding.snapshot() == holding.snapshot_of_a_clean_load()
 
 
 def test_only_a_held_batch_can_be_released(holding):
