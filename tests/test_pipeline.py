@@ -67,6 +67,11 @@ def test_the_end_of_the_longest_report_is_read(pipeline, filler):
     assert [(lesion.lobe, lesion.long_mm) for lesion in record.lesions] == [("RUL", 7)]
 
 
+def test_thousands_of_tellings_make_one_row(pipeline):
+    record = next(pipeline.extract([Report("r", "纵隔4R区淋巴结肿大，短径12mm。" * 3000)]))
+    assert [(node.region, node.side, len(node.evidence)) for node in record.nodes] == [("mediastinal", "right", 3000)]
+
+
 FRAGMENTS = st.builds(
     lambda report, start, length: report.text[start:][:length],
     st.sampled_from(REPORTS),

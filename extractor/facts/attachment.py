@@ -1,6 +1,7 @@
 """Give each place and modifier of a sentence to the head that it describes."""
 
 from bisect import bisect_left
+from itertools import pairwise
 
 from extractor.facts.place_attachment import attach_places
 from extractor.facts.terms import HEADS, HEDGES, NOUNS, VERDICTS, Place, Statement, Term, has
@@ -41,7 +42,19 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
             between = [each for each in structures if (head.index if head else -1) < each.index < term.index]
             if not any(head is None or each.clause == term.clause for each in between):
                 (head.modifiers if head else loose_modifiers).append(term)
+    _share_sizes([thing for thing in things if thing.kind == "mass" and not thing.aside])
     return loose_places, loose_modifiers
+
+
+def _share_sizes(masses: list[Term]) -> None:
+    """In "a mass and a nodule, of 48 and 7 mm" the sizes pair with the nouns in order."""
+    for first, second in pairwise(masses):
+        sizes = [term for term in second.modifiers if term.kind == "size"]
+        singular = "plural" not in second.codes and not has(second.modifiers, "multiple", "another", "solid_part")
+        listed = len(sizes) == 2 and sizes[1].index == sizes[0].index + 1 and "and" in sizes[1].links
+        if singular and listed and first.holds and not has(first.modifiers, "size"):
+            second.modifiers.remove(sizes[0])
+            first.modifiers.append(sizes[0])
 
 
 def is_minor(head: Term) -> bool:

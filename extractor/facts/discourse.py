@@ -29,6 +29,7 @@ class Discourse:
         self._section = ""
         self._quoting = False
         self._unit: str | None = None
+        self._side: str | None = None
 
     def read(self, statement: Statement) -> None:
         settle_denials(statement)
@@ -36,6 +37,7 @@ class Discourse:
             mark(statement, self._lexicon)
         statement.places = read_places(statement, self._lexicon)
         self._enter(statement)
+        self._carry_side(statement)
         loose_places, loose_modifiers = attach(statement, self._lexicon)
         self._take_loose(statement, loose_places, loose_modifiers)
         heads = [term for term in statement.terms if term.kind in HEADS]
@@ -48,6 +50,7 @@ class Discourse:
         sentence, (setting, heading) = statement.sentence, self._scene
         if sentence.section != self._section:
             self._section, self._quoting, setting, heading = sentence.section, False, [], []
+            self._side = None
             self._topic = self._topic if sentence.section == "addendum" else None
         if sentence.opens_line:
             label, colon, _ = statement.text[:_LABEL].partition(":")
@@ -65,6 +68,15 @@ class Discourse:
             set_time(statement.terms, "advice")
         elif statement.text.endswith(":"):
             self._quoting = has(statement.terms, "advice")
+
+    def _carry_side(self, statement: Statement) -> None:
+        """A bare "lower lobe" is in the lung that this sentence or the one before was speaking of."""
+        side, self._side = self._side, None
+        for place in statement.places:
+            if place.kind == "lung" and place.side:
+                side = self._side = place.side if place.side in ("left", "right") else None
+            elif place.kind == "lung" and place.level and place.name != "lobes":
+                place.side = self._side = side
 
     def _take_loose(self, statement: Statement, places: list[Place], modifiers: list[Term]) -> None:
         """A sentence with no noun of its own goes on about the topic, or is one more line of a list."""

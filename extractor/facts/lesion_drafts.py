@@ -1,5 +1,6 @@
 """Each telling of a lung lesion, with what that telling alone says of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -64,8 +65,20 @@ class Draft:
 
 
 def draft_lesions(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
+    return _drafts(filter(_is_lesion, mentions), lexicon)
+
+
+def draft_shadows(mentions: list[Mention], lexicon: Lexicon) -> list[Draft]:
+    """Measured opacities, each of which is a lesion only if the report calls it a tumour somewhere else."""
+    shadows = [each for each in mentions if each.what == "opacity" and each.head.holds and each.has("size")]
+    return _drafts(
+        (each for each in shadows if not each.head.means("opacity", "scar", "cyst") and not _is_lesion(each)), lexicon
+    )
+
+
+def _drafts(mentions: Iterable[Mention], lexicon: Lexicon) -> list[Draft]:
     drafts = []
-    for mention in filter(_is_lesion, mentions):
+    for mention in mentions:
         places = _places(mention)
         sides = {place.side for place in places if place.side}
         single = mention.has("degree", "single") and not mention.has("multiple")

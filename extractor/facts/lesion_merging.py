@@ -9,7 +9,7 @@ from extractor.facts.terms import has, has_side
 _CANDIDATES = 40  # beside those of its own size; more than any real report has, and it keeps the time linear
 
 
-def merge_lesions(drafts: list[Draft], conflicts: set[str]) -> list[Draft]:
+def merge_lesions(drafts: list[Draft], shadows: list[Draft], conflicts: set[str]) -> list[Draft]:
     """The fullest telling of each lesion comes first, and takes in the others."""
     lesions: list[Draft] = []
     by_size: dict[float | None, list[Draft]] = defaultdict(list)
@@ -17,6 +17,10 @@ def merge_lesions(drafts: list[Draft], conflicts: set[str]) -> list[Draft]:
         candidates = dict.fromkeys(lesions[:_CANDIDATES] + by_size[draft.long_mm][-_CANDIDATES:])
         others = [each for each in candidates if each.mention is not draft.mention and len(each.others) < _CANDIDATES]
         same = _corrected(draft, others) or matches(draft, others, conflicts)
+        if not same and (shadow := _shadow_of(draft, shadows)):
+            shadows.remove(shadow)
+            lesions.append(shadow)
+            same = [shadow]
         for lesion in same:
             _absorb(lesion, draft, alone=len(same) == 1)
         if not same and _stands_alone(draft, others):
@@ -52,6 +56,21 @@ def _stands_alone(draft: Draft, lesions: list[Draft]) -> bool:
     described = mention.has("relative") or mention.has("density")
     only_one = not lesions and bool(mention.nouns & {"nodule", "mass", "tiny"})
     return (described or only_one) and not has(mention.statement.terms, "advice")
+
+
+def _shadow_of(draft: Draft, shadows: list[Draft]) -> Draft | None:
+    """The patch that the findings measure, where the impression speaks of a tumour."""
+    if (
+        draft.long_mm
+        or not draft.side
+        or draft.mention.head.time != "now"
+        or not (draft.is_mass or draft.is_called("malignancy"))
+    ):
+        return None
+    alike = [each for each in shadows[:_CANDIDATES] if each.side == draft.side and draft.lobe in (None, each.lobe)]
+    return max(
+        (each for each in alike if not each.is_called("benign")), key=lambda each: each.long_mm or 0, default=None
+    )
 
 
 def _corrected(draft: Draft, lesions: list[Draft]) -> list[Draft]:

@@ -8,7 +8,7 @@ from extractor.facts.context import read_context, read_screening_context
 from extractor.facts.discourse import Discourse
 from extractor.facts.findings import finding_rows
 from extractor.facts.invasions import invasion_rows
-from extractor.facts.lesion_drafts import Draft, draft_lesions
+from extractor.facts.lesion_drafts import Draft, draft_lesions, draft_shadows
 from extractor.facts.lesion_merging import merge_lesions
 from extractor.facts.lesions import lesion_row, lung_deposits
 from extractor.facts.mention import Mention
@@ -41,7 +41,7 @@ def link(folded: str, statements: list[Statement], lexicon: Lexicon, screening: 
     drafts = draft_lesions(mentions, lexicon)
     if "resected" in facts.context:
         drafts = [draft for draft in drafts if not _is_resected_cancer(draft.mention)]
-    lesions = merge_lesions(drafts, facts.doubts)
+    lesions = merge_lesions(drafts, draft_shadows(mentions, lexicon), facts.doubts)
     facts.lesions = [lesion_row(lesion, "other_cancer" in facts.context) for lesion in lesions]
     facts.deposits = lung_deposits(lesions, facts.lesions, mentions)
     facts.nodes = node_rows(mentions, lexicon, facts.doubts)

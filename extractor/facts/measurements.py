@@ -40,7 +40,9 @@ def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
     found: list[Measurement] = []
     for number, at in enumerate(positions):
         term, before, after = modifiers[at], modifiers[at - 2 : at], modifiers[at + 1]
-        unit = next(filter(None, units[number:] + units[:number][::-1]), mention.statement.unit)
+        listed = mention.statement.next(term) if term.sentence == mention.head.sentence else NOTHING  # "48 and 7 mm"
+        shared = read_size(listed.text, lexicon).unit if listed.kind == "size" else None
+        unit = next(filter(None, units[number:] + units[:number][::-1]), shared or mention.statement.unit)
         millimetres = read_size(term.text, lexicon).millimetres(unit)
         axis = _axis(term, before, after, lexicon)
         if not millimetres or axis == "other":

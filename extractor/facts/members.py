@@ -54,6 +54,8 @@ def _of_largest(
     own = [place for place in places if place.start > largest.start]
     if not own and len(places) > 1 and not lexicon.head_last and not largest.links:
         own = [place for place in places if place.last.index == largest.index - 1]
+    if len(sizes) <= 1:
+        own = [place for place in own if place.first.shares_clause(own[0].first) or place.kind != "station"]
     later = [size for size in sizes if size.start > largest.start]
     return own, later[:1] if len(own) <= 1 and later and (len(later) == 1 or not _is_list(later)) else sizes
 

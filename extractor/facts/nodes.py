@@ -1,6 +1,6 @@
 """Node rows: one for each region and side whose nodes are enlarged, suspicious or metastatic."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from extractor.facts.hedging import surer, surest
@@ -27,12 +27,15 @@ class _Told:
     assertion: Assertion | None  # None where this telling alone makes no row
     metastatic: Assertion | None
     benign: bool
+    calls: list[Mention] = field(default_factory=list)  # more general tellings that are about these nodes too
 
 
 def node_rows(mentions: list[Mention], lexicon: Lexicon, doubts: set[str]) -> list[Node]:
     told = [each for mention in mentions if mention.head.holds for each in _tell(mention, lexicon)]
     # The impression names a region, or just "nodes", where the findings have the stations.
     for index, general in enumerate(told):
+        if not (general.benign or general.assertion):
+            continue
         near = told[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS]
         elsewhere = [
             each for each in near if each.place.name and each.mention.statement is not general.mention.statement
@@ -69,7 +72,7 @@ def _pass_call(general: _Told, assertion: Assertion, covered: list[_Told]) -> bo
     for each in raised:
         each.assertion = surer(each.assertion, assertion)
         each.metastatic = surest([each.metastatic, general.metastatic])
-        each.mention.evidence = merged_spans(each.mention.evidence + general.mention.evidence)
+        each.calls.append(general.mention)
     more_exact = any(each.place.name != general.place.name or each.place.side for each in raised)
     if general.place.name in CENTRAL and not general.place.side and more_exact:
         general.assertion = None
@@ -77,6 +80,7 @@ def _pass_call(general: _Told, assertion: Assertion, covered: list[_Told]) -> bo
 
 
 def _row(region: str, side: str | None, told: list[_Told]) -> Node:
+    mentions = {mention for each in told for mention in [each.mention, *each.calls]}
     stations = {_station_name(each.place.station, each.place.side) for each in told if each.place.station}
     fields: dict[str, Any] = {"region": region, "side": side, "assertion": surest(each.assertion for each in told)}
     return Node(
@@ -85,7 +89,7 @@ def _row(region: str, side: str | None, told: list[_Told]) -> Node:
         multiple=len(stations) > 1 or any(each.mention.plural for each in told),
         stations=sorted(stations),
         metastatic=surest(each.metastatic for each in told),
-        evidence=merged_spans(span for each in told for span in each.mention.evidence),
+        evidence=merged_spans(span for mention in mentions for span in mention.evidence),
     )
 
 

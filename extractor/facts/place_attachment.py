@@ -122,7 +122,9 @@ def _elaborates(phrase: _Phrase, head: Term, lexicon: Lexicon) -> bool:
     """Whether a place can say more of a head in an earlier clause."""
     place, clause = phrase.place, phrase.clause
     goes_on = phrase.introduced or "colon" in clause[0].links or has(clause, "size", "largest")
-    if head.assertion == "absent" and (lexicon.head_last or not phrase.headless):
+    if head.assertion == "absent" and (lexicon.head_last or not phrase.headless or "but" in clause[0].links):
+        return False
+    if head.kind == "metastasis" and not head.places and has(clause, "largest") and has(phrase.before, "mass"):
         return False
     if head.kind in RELATIONS:
         return place.kind != "lung" and not lexicon.head_last

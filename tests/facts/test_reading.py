@@ -30,6 +30,7 @@ CASES = {
         ("Multiple nodules in both upper lobes, up to 5 mm.", "bilateral:5+"),
         ("Multiple nodules in the right upper and lower lobes, up to 5 mm.", "right:5+"),
         ("Nódulo de 9 mm en el segmento apical del LII y otro de 5 mm en la língula.", "LLL:9 LUL:5"),
+        ("A 3 mm nodule is in the right upper lobe. A 4 mm nodule is in the lower lobe.", "RUL:3 RLL:4"),
         ("Nodule 1\nLocation: left lower lobe\nSize: 12 mm", "LLL:12"),
     ],
     "sizes": [
@@ -40,6 +41,7 @@ CASES = {
         ("Disminución del nódulo del LSD, de 24 a 13 mm.", "RUL:13"),
     ],
     "one lesion told twice": [
+        ("1.左肺上叶肺癌可能大。2.肝囊肿。左肺上叶见片状影，范围约33mm×20mm。", "LUL:33"),
         ("1.右肺癌2.肺气肿右肺中叶见一肿块，约4.4×3.1cm，边缘见毛刺。", "RML:44 emphysema spiculation"),
         ("FINDINGS: 8.6 x 7.9 mm nodule in the lingula.\nIMPRESSION: 9 mm left upper lobe nodule.", "LUL:8.6"),
         (
