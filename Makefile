@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint model lock
+.PHONY: demo airflow test lint model lock
 
 demo: .venv/.base
 	@$(BIN)/ctreg demo
+
+airflow: .venv/.airflow
+	@$(BIN)/ctreg airflow
 
 test: .venv/.dev
 	$(BIN)/pytest
@@ -25,6 +28,11 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ctreg needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/.base .venv/.dev: .venv/.%: requirements/%.txt pyproject.toml | $(BIN)/pip
+.venv/.base .venv/.airflow .venv/.dev: .venv/.%: requirements/%.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --requirement $< --editable .
 	@touch $@
+
+# The secrets of docker-compose.yml, in a form that is safe in a URL and valid as a Fernet key.
+.env:
+	@umask 077; $(PYTHON) -c 'import secrets, sys; print(*(f"{name}={secrets.token_urlsafe(32)}" + "=" * (name == "FERNET_KEY") for name in sys.argv[1:]), sep="\n")' \
+		REGISTRY_PASSWORD SOURCE_PASSWORD METADATA_PASSWORD REDIS_PASSWORD API_SECRET JWT_SECRET FERNET_KEY > $@

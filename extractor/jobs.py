@@ -160,7 +160,7 @@ def _work(
 def _finish(registry: Connection, this_run: Run) -> Counts:
     with writing(registry):
         if undone := batches.batches_of(registry, this_run.run_id):
-            raise CtregError(f"{len(undone)} batch(es) were not finished. Finished batches are kept, so run again.")
+            raise RefusedError(f"{len(undone)} batch(es) were not finished. Finished batches are kept, so run again.")
         if this_run.kind == "run":
             plan.advance_cursor(registry, this_run)
         batches.close_emptied(registry)

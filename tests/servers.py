@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from extractor.registry.binaries import from_conda_forge
 
 _PATIENCE_SECONDS = 600  # only so that a test that hangs ends
@@ -21,7 +23,7 @@ def wait_until(condition: Callable[[], object], *alive: subprocess.Popen) -> Non
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         assert all(process.poll() is None for process in alive) or condition(), "a process has ended"
-        time.sleep(0.05)
+        time.sleep(0.1)
 
 
 @contextmanager
@@ -36,14 +38,20 @@ def running(command: list, log: Path, **options) -> Iterator[subprocess.Popen]:
 
 
 def kill(process: subprocess.Popen) -> None:
+    """With its descendants, some of which have left its group."""
+    if process.poll() is None:
+        parent = psutil.Process(process.pid)
+        for each in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
 
 
-def program(name: str, package: str) -> str:
+def program(name: str) -> str:
     """The machine's own, or else conda-forge's."""
-    return shutil.which(name) or str(from_conda_forge(package, f"Put {name} on the PATH.") / name)
+    return shutil.which(name) or str(from_conda_forge(name, f"Put {name} on the PATH.") / name)
 
 
 @contextmanager

@@ -5,8 +5,9 @@ import sys
 
 import typer
 
+from extractor.cli.airflow import airflow
 from extractor.cli.corrections import correct
-from extractor.cli.demo import demo
+from extractor.cli.demo import demo, samples
 from extractor.cli.extract import extract, tag
 from extractor.cli.loading import backfill, run
 from extractor.cli.models import model_app, retrain
@@ -20,7 +21,22 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # a traceback's locals would hold report text
 )
-for command in (demo, extract, run, backfill, status, release, discard, correct, retrain, tag, train, evaluate):
+for command in (
+    demo,
+    extract,
+    run,
+    backfill,
+    status,
+    release,
+    discard,
+    correct,
+    retrain,
+    tag,
+    train,
+    evaluate,
+    airflow,
+    samples,
+):
     app.command()(command)
 app.add_typer(quarantine_app, name="quarantine")
 app.add_typer(model_app, name="model")

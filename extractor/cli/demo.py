@@ -42,3 +42,12 @@ def demo(stop: Annotated[bool, typer.Option("--stop", help="Stop the demo's Post
         f"Load again:  {ctreg} {shlex.join(['run', '--source', source, '--registry', registry])}\n"
         f"Stop:        {ctreg} demo --stop"
     )
+
+
+def samples(url: Annotated[str, typer.Argument(help="A PostgreSQL database that is for trying ctreg out.")]) -> None:
+    """Create the table ct_reports with the sample reports, unless there is one."""
+    from extractor.demo import tour
+
+    print(
+        "Loaded the sample reports." if tour.add_samples(url) else "There is a table ct_reports, which was left alone."
+    )

@@ -1,17 +1,20 @@
 """Filling the demo's two databases, and showing what an analyst can ask."""
 
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import psycopg2
-from psycopg2.extras import execute_values
 from rich import box
 from rich.table import Table
+from sqlalchemy import NullPool, inspect, text
 
+from extractor.databases import connect, engine_for, parse_url, quiet_errors
 from extractor.demo.samples import sample_reports
 from extractor.registry.embedded import EmbeddedPostgres
 from extractor.resources import SQL
-from extractor.settings import Settings, load_settings
+from extractor.settings import Settings
+from extractor.source.settings import Section, SourceSettings
 
 EXAMPLES = SQL / "examples"
 
@@ -25,11 +28,20 @@ _ROWS_SHOWN = 8
 def set_up(server: EmbeddedPostgres) -> Settings:
     """A hospital's database of sample reports and an empty registry, both made afresh."""
     source = server.fresh_database("hospital")
-    with closing(psycopg2.connect(source)) as connection, connection, connection.cursor() as cursor:
-        cursor.execute(f"CREATE TABLE ct_reports ({', '.join(map(' '.join, _SOURCE_COLUMNS.items()))})")
-        rows = [[getattr(report, column) for column in _SOURCE_COLUMNS] for report in sample_reports()]
-        execute_values(cursor, "INSERT INTO ct_reports VALUES %s", rows)
-    return load_settings(source=source, registry=server.fresh_database("registry"))
+    add_samples(source)
+    # Not from the environment, whose settings are for the site's own source.
+    return Settings(source=SourceSettings(url=source), registry=Section(url=server.fresh_database("registry")))
+
+
+def add_samples(url: str) -> bool:
+    engine = engine_for(parse_url(url, "source"), "source", poolclass=NullPool)
+    with quiet_errors("source"), connect(engine, "source") as connection, connection.begin():
+        if inspect(connection).has_table("ct_reports"):
+            return False
+        connection.execute(text(f"CREATE TABLE ct_reports ({', '.join(map(' '.join, _SOURCE_COLUMNS.items()))})"))
+        insert = text(f"INSERT INTO ct_reports VALUES (:{', :'.join(_SOURCE_COLUMNS)})")
+        connection.execute(insert, [asdict(report) for report in sample_reports()])
+        return True
 
 
 def answer(registry_url: str, example: Path) -> Table:

@@ -1,0 +1,145 @@
+"""What the DAGs' tasks do. Airflow parses DAGs again and again, so anything heavy is imported inside a task.
+
+Only ids and counts pass between tasks.
+"""
+
+import logging
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from airflow.sdk import Connection, Context, Param
+from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+
+from extractor.errors import ConfigError, RefusedError, without_report_text
+
+if TYPE_CHECKING:
+    from extractor.jobs import Step
+    from extractor.pipeline import Pipeline
+    from extractor.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Share(TypedDict):
+    """The part of a run's batches that one mapped task takes."""
+
+    run_id: int
+    share: int
+    shares: int
+
+
+def report_failure(context: Context) -> None:
+    task = context["ti"]
+    log.error("%s.%s has failed for good. Published batches are kept; see `ctreg status`.", task.dag_id, task.task_id)
+
+
+TASK_DEFAULTS = {"retries": 3, "on_failure_callback": report_failure}
+# Where the tasks that run the model go.
+MODEL_WORKERS: dict[str, Any] = {
+    "pool": os.environ.get("CTREG_POOL") or "default_pool",
+    "queue": os.environ.get("CTREG_QUEUE") or "default",
+}
+LOADING_PARAMS = {
+    "allow_deletions": Param(False, type="boolean", description="Delete what the source no longer has, however much."),
+    "tasks": Param(8, type="integer", minimum=1, maximum=1024, description="The most tasks to share the batches."),
+    "batch_size": Param(500, type="integer", minimum=1, maximum=1000, description="Reports in a batch."),
+}
+
+
+def plan(params: Mapping[str, Any], *, backfill: bool = False) -> list[Share]:
+    """At least one share, since Airflow skips whatever follows an empty mapping."""
+    from extractor import jobs
+    from extractor.registry.plan import Scope
+
+    with _as_a_task():
+        if backfill:
+            first, last = (date.fromisoformat(params[name]) if params[name] else None for name in ("from", "to"))
+            scope = jobs.backfill_scope(first, last, force=params["force"])
+        else:
+            scope = Scope(everything=params["full"])
+        settings = _settings()
+        options = jobs.Options(allow_deletions=params["allow_deletions"], batch_size=params["batch_size"])
+        run_id, batches = jobs.start(settings, _pipeline(settings, "cpu"), scope, options)
+    shares = max(1, min(batches, params["tasks"]))
+    return [Share(run_id=run_id, share=share, shares=shares) for share in range(shares)]
+
+
+def work(share: Share, steps: Collection["Step"]) -> None:
+    from extractor import jobs
+
+    with _as_a_task():
+        settings = _settings()
+        pipeline = _pipeline(settings, "auto" if "extract" in steps else "cpu")
+        jobs.work(settings, pipeline, share["run_id"], steps, share["share"], share["shares"])
+
+
+def whole(shares: list[Share] | None) -> Share:
+    if not shares:
+        raise AirflowFailException("There is no run to carry on, since its plan failed.")
+    return Share(run_id=shares[0]["run_id"], share=0, shares=1)
+
+
+def summarize(shares: list[Share] | None) -> dict[str, int]:
+    """Fails if a batch is unfinished or held, or if deletions wait."""
+    from extractor import jobs
+
+    run_id = whole(shares)["run_id"]
+    with _as_a_task():
+        return {"run_id": run_id, **asdict(jobs.finish(_settings(), run_id))}
+
+
+def retrain(labelled: list[str] | None) -> dict[str, int | float | str]:
+    from extractor import retraining
+
+    with _as_a_task():
+        summary = retraining.retrain(_url("ctreg_registry"), [Path(name) for name in labelled or ()])
+    if summary["outcome"] == "skipped":
+        raise AirflowSkipException("There is nothing new to train on.")
+    return summary
+
+
+@contextmanager
+def _as_a_task() -> Iterator[None]:
+    """Fails for good where trying again cannot help."""
+    try:
+        with without_report_text():
+            yield
+    except (ConfigError, RefusedError) as error:
+        raise AirflowFailException(str(error)) from None
+
+
+def _pipeline(settings: "Settings", device: str) -> "Pipeline":
+    from extractor.retraining import current_pipeline
+
+    return current_pipeline(settings.registry.url, None, device)
+
+
+def _settings() -> "Settings":
+    from extractor.settings import load_settings
+
+    config = os.environ.get("CTREG_CONFIG")
+    return load_settings(Path(config) if config else None, source=_url("ctreg_source"), registry=_url("ctreg_registry"))
+
+
+def _url(connection_id: str) -> str:
+    """Built from the parts, because Airflow's own URIs are not SQLAlchemy's."""
+    from airflow.sdk.exceptions import AirflowNotFoundException
+    from sqlalchemy import URL
+
+    try:
+        found = Connection.get(connection_id)
+    except AirflowNotFoundException:
+        raise ConfigError(f"Add the Connection {connection_id} to Airflow.") from None
+    query = {key: str(value) for key, value in found.extra_dejson.items()}
+    driver = query.pop("sqlalchemy_scheme", str(found.conn_type))
+    if driver == "sqlite":
+        return f"sqlite:///{found.host or found.schema}"
+    url = URL.create(
+        driver, found.login or None, found.password or None, found.host or None, found.port, found.schema, query
+    )
+    return url.render_as_string(hide_password=False)
