@@ -32,7 +32,7 @@ def airflow(port: Annotated[int, typer.Option(help="The web interface's port, on
         local.migrate(environment)
         with suppress(KeyboardInterrupt), local.serving(environment) as processes:
             print(
-                f"Airflow is starting at http://127.0.0.1:{port}. Switch on ctreg_nightly there. Ctrl-C stops it.\n"
+                f"Airflow is starting at http://127.0.0.1:{port}. Trigger ctreg_nightly there. Ctrl-C stops it.\n"
                 f"Log in:    as admin, with the password in {folder}/simple_auth_manager_passwords.json.generated\n"
                 f"Registry:  {registry}",
                 flush=True,
