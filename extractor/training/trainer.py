@@ -22,6 +22,7 @@ _WARM_UP = 0.06
 _BATCHES_A_STEP = 2  # a batch has one length, so a step mixes several
 
 Row = tuple[list[int], Sequence[Any]]  # a window's tokens, and its targets
+Rates = list[tuple[list[Parameter], float]]  # the weights that learn, each group with its peak learning rate
 
 
 class Objective(NamedTuple):
@@ -29,7 +30,7 @@ class Objective(NamedTuple):
 
     epoch_rows: Callable[[], list[Row]]
     loss: Callable[[Tensor, Tensor], Tensor]  # of a batch's tokens and targets, summed over the tokens
-    rates: list[tuple[list[Parameter], float]]  # the weights that learn, each group with its peak learning rate
+    rates: Rates
 
 
 def fit(
@@ -40,19 +41,17 @@ def fit(
     after_epoch: Callable[[], None] = lambda: None,
 ) -> list[float]:
     """Train in place to tag, and return each epoch's loss a token."""
-    network.encoder.get_input_embeddings().requires_grad_(schedule.train_embeddings)
-    encoder = [weight for weight in network.encoder.parameters() if weight.requires_grad]
-    heads = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.")]
     unknown = tokenizer.encode("\U0001f9ff", add_special_tokens=False).ids[0]
 
     def loss(tokens: Tensor, tags: Tensor) -> Tensor:
         hidden = (torch.rand(tokens.shape) < schedule.token_dropout).to(tokens.device)
         with mixed_precision():
             btn, overlap = network(tokens.masked_fill(hidden, unknown))
-        return _loss(network, btn.float(), overlap.float(), tags)
+        return tagging_loss(network, btn.float(), overlap.float(), tags)
 
-    rates = [(encoder, schedule.encoder_rate), (heads, schedule.head_rate)]
-    objective = Objective(lambda: _rows(network, tokenizer, epoch_examples()), loss, rates)
+    objective = Objective(
+        lambda: tagged_rows(network, tokenizer, epoch_examples()), loss, tagging_rates(network, schedule)
+    )
     return optimise(network, objective, schedule, after_epoch)
 
 
@@ -102,7 +101,14 @@ def _device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def _loss(network: Network, btn: Tensor, overlap: Tensor, tags: Tensor) -> Tensor:
+def tagging_rates(network: Network, schedule: Schedule) -> Rates:
+    network.encoder.get_input_embeddings().requires_grad_(schedule.train_embeddings)
+    encoder = [weight for weight in network.encoder.parameters() if weight.requires_grad]
+    heads = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.")]
+    return [(encoder, schedule.encoder_rate), (heads, schedule.head_rate)]
+
+
+def tagging_loss(network: Network, btn: Tensor, overlap: Tensor, tags: Tensor) -> Tensor:
     path, columns = tags[:, 0], tags[:, 1:].transpose(1, 2)
     # The token loss beside the CRF's makes each label's probability mean what it says.
     likelihood = network.crf(btn, path, torch.ones_like(path, dtype=torch.bool))
@@ -110,7 +116,7 @@ def _loss(network: Network, btn: Tensor, overlap: Tensor, tags: Tensor) -> Tenso
     return flat / 2 + cross_entropy(overlap.reshape(-1, network.overlap_tags), columns.flatten(), reduction="sum")
 
 
-def _rows(network: Network, tokenizer: Tokenizer, examples: Sequence[Example]) -> list[Row]:
+def tagged_rows(network: Network, tokenizer: Tokenizer, examples: Sequence[Example]) -> list[Row]:
     btn, overlap = network.settings.btn, network.settings.overlap
     rows: list[Row] = []
     for example, tokens in zip(examples, tokenise(tokenizer, [plain(each.text) for each in examples]), strict=True):

@@ -3,19 +3,12 @@
 from collections.abc import Iterator
 from itertools import count, islice
 
-import typer
 from typer.testing import CliRunner
 
-from extractor.cli.corrections import correct
-from extractor.cli.models import model_app, retrain
+from extractor.cli import app
 from extractor.retraining import current_pipeline
 from extractor.retraining.material import is_held_out
 from tests.site import Site
-
-app = typer.Typer()
-app.command()(correct)
-app.command()(retrain)
-app.add_typer(model_app, name="model")
 
 MEANING = ("--tag", "Ef", "--code", "pericardial")
 REPORT = "CT chest. There is a 14 mm nodule in the right upper lobe. Brontavex is seen."

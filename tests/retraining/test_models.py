@@ -11,10 +11,10 @@ from extractor.errors import ConfigError, RefusedError
 from extractor.registry.connection import claim, open_registry, writing
 from extractor.registry.models import StoredModel, store_model
 from extractor.resources import SHIPPED_MODEL
-from extractor.retraining import current_pipeline, retrain
+from extractor.retraining import current_pipeline, job, retrain
 from extractor.retraining.comparison import is_better
 from extractor.tagging import folder
-from tests.retraining.registrar import ctreg
+from tests.retraining.registrar import REPORT, ctreg, load, patients
 
 SHIPPED = folder.version(SHIPPED_MODEL)
 
@@ -94,3 +94,14 @@ def test_one_retraining_runs_at_a_time(site):
 )
 def test_better_is_better_overall_and_worse_in_no_language(overall, en, zh, expected):
     assert is_better({"all": overall, "en": en, "zh": zh}, dict.fromkeys(("all", "en", "zh"), 0.9)) == expected
+
+
+def test_a_model_that_is_no_better_is_kept_unused_and_not_trained_again(site, monkeypatch):
+    monkeypatch.setattr(job, "_train", lambda _, output: shutil.copytree(SHIPPED_MODEL, output, dirs_exist_ok=True))
+    site.add("r1", REPORT, patient_id=next(patients(1, held_out=False)))
+    load(site)
+    ctreg(site, "correct", "r1", "--all-reviewed")
+    assert ctreg(site, "retrain").startswith("Did not promote")
+    assert site.rows("SELECT sentences, fact_f1 = compared_fact_f1 FROM registry.models") == [(3, True)]
+    assert not site.rows("SELECT FROM registry.promotions")
+    assert ctreg(site, "retrain").startswith("Skipped")

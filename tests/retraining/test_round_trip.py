@@ -1,0 +1,85 @@
+"""A term that is missed, corrected, retrained and backfilled appears in the registry."""
+
+import logging
+from itertools import product
+
+from extractor.registry.connection import open_registry
+from extractor.retraining import current_pipeline, retrain
+from extractor.retraining.review import Review
+from tests.retraining.registrar import MEANING, ctreg, load, patients
+
+# Invented words, in sentences that give no hint of what they mean.
+TERMS = {"en": "brontavex", "es": "quorzelia", "zh": "魁蜃"}
+SENTENCES = {
+    "en": (
+        ["There is {}", "The exam shows {}", "We note {}", "{} is seen", "{} is present", "The images show {}"],
+        [".", " today.", " on this scan.", " as well.", " in this study."],
+    ),
+    "es": (
+        ["Se observa {}", "El estudio muestra {}", "Se aprecia {}", "Existe {}", "Se identifica {}", "Hay {}"],
+        [".", " hoy.", " en este examen.", " además.", " en las imágenes."],
+    ),
+    "zh": (
+        ["可见{}", "图像示{}", "检查发现{}", "{}存在", "扫描显示{}", "本次见{}"],
+        ["。", "表现。", "征象。", "；", "，如图。"],
+    ),
+}
+OPENINGS = {"en": "CT of the chest.\n", "es": "TC de tórax.\n", "zh": "胸部CT平扫。\n"}
+DAY = "2024-05-01"
+
+
+def add_reports(site) -> dict[str, str]:
+    """Each report's term. Half the patients are held out, so that the gain dwarfs any drift on the regression set."""
+    rows, terms = [], {}
+    for language, parts in SENTENCES.items():
+        names = [name for held_out in (False, True) for name in patients(15, held_out=held_out, prefix=language)]
+        texts = ["".join(each).format(TERMS[language]) for each in product(*parts)]
+        for name, text in zip(names, texts[::2] + texts[1::2], strict=True):
+            rows.append(
+                {"report_id": name, "patient_id": name, "language": language, "text": OPENINGS[language] + text}
+            )
+            terms[name] = TERMS[language]
+    unseen = "CT of the chest. A 9 mm nodule lies in the left lower lobe. Brontavex is noted."
+    site.add_all(row | {"exam_date": DAY} for row in [*rows, {"report_id": "unseen", "text": unseen}])
+    return terms
+
+
+def backfilled(site) -> set[str]:
+    """The reports with a pericardial effusion, after a backfill with the registry's model and lexicon."""
+    site.extractor = current_pipeline(site.registry_url, None, "cpu")
+    site.backfill(DAY, DAY)
+    query = "SELECT report_id FROM registry.findings WHERE finding = 'pericardial_effusion' AND affirmed"
+    return {report_id for (report_id,) in site.rows(query)}
+
+
+def test_a_missed_term_is_corrected_retrained_and_backfilled(site, caplog):
+    caplog.set_level(logging.INFO, "extractor")
+    terms = add_reports(site)
+    load(site)
+    shipped = site.extractor.model_version
+    assert backfilled(site) == set()
+    assert ctreg(site, "retrain").startswith("Skipped")
+
+    ctreg(site, "correct", next(iter(terms)), "--words", TERMS["en"], *MEANING, "--all-reviewed")
+    with open_registry(site.registry_url) as registry:
+        for report_id, term in terms.items():
+            review = Review(registry, site.extractor, report_id)
+            sentence = review.sentences[-1].sentence
+            review.correct([(sentence.start, sentence.end)], None, None, "ana")  # clears the model's guesses
+            review.correct(review.find(term), "Ef", "pericardial", "ana")
+            review.accept([sentence], "ana")
+    by_lexicon_alone = backfilled(site)
+    assert len(by_lexicon_alone) < len(terms) / 2
+
+    summary = retrain(site.registry_url)
+    assert (summary["outcome"], summary["compared_with"]) == ("promoted", shipped), summary
+    assert len(found := backfilled(site)) > 0.9 * len(terms)
+    assert "unseen" in found
+    assert site.sizes() == {"unseen": 9}
+    assert site.rows("SELECT DISTINCT model_version FROM registry.reports") == [(summary["version"],)]
+    assert "Epoch" in caplog.text
+    assert not any(term in f"{caplog.text}{summary}".lower() for term in TERMS.values())
+
+    ctreg(site, "model", "rollback")
+    assert ctreg(site, "retrain").startswith("Skipped")
+    assert backfilled(site) == by_lexicon_alone
