@@ -39,6 +39,8 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
             at = bisect_left(indexes, term.index)
             left = _head_before(term, things[max(0, at - _REACH) : at])
             head = _nearer(statement, term, left, things[at], lexicon) if at < len(things) else left
+            if head is left and term.kind == "multiple" and has(statement.ahead(term)[:2], "shape"):
+                continue  # many spicules are not many nodules
             between = [each for each in structures if (head.index if head else -1) < each.index < term.index]
             if not any(head is None or each.clause == term.clause for each in between):
                 (head.modifiers if head else loose_modifiers).append(term)

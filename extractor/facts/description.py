@@ -1,9 +1,10 @@
 """What a mention's modifiers say of a lung lesion: the fields of its row, and its traits."""
 
-from typing import Any
+from typing import Any, get_args
 
 from extractor.facts.members import Member
 from extractor.facts.mention import Mention
+from extractor.facts.rows import Change
 from extractor.facts.sizes import read_volume
 from extractor.facts.terms import Term
 from extractor.text.lexicon import Lexicon
@@ -33,7 +34,7 @@ def describe(mention: Mention, member: Member, lexicon: Lexicon) -> tuple[dict[s
     volumes = (read_volume(term.text, lexicon) for term in affirmed if term.kind == "measure")
     shapes = {code for term in affirmed if term.kind == "shape" for code in term.codes}
     changes = ["stable" for term in modifiers if term.kind == "change" and term.assertion == "absent"]
-    changes += [term.codes[0] for term in affirmed if term.kind == "change" and term.codes]
+    changes += [code for term in affirmed if term.kind == "change" for code in term.codes if code in get_args(Change)]
     enhancements = (
         "absent" if term.assertion == "absent" else "present" for term in modifiers if term.kind == "enhancement"
     )

@@ -12,9 +12,11 @@ from extractor.facts.places import read_places
 from extractor.facts.references import antecedent
 from extractor.facts.terms import HEADS, NOUNS, RELATIONS, VERDICTS, Place, Statement, Term, has, has_side
 from extractor.facts.timing import mark_times, set_time
+from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
 
 _MEMORY = 25  # how many mentions back a reference may reach
+_INVADABLE = schema("anatomy")["structures"]["organ"].keys() - {"vertebra"}
 _LABEL = 45  # characters in which a line may have its label
 _COLUMN_UNIT = re.compile(r"\(([cm]m)\)")
 
@@ -30,6 +32,7 @@ class Discourse:
         self._quoting = False
         self._unit: str | None = None
         self._side: str | None = None
+        self._organ = ""
 
     def read(self, statement: Statement) -> None:
         settle_denials(statement)
@@ -37,7 +40,7 @@ class Discourse:
             mark(statement, self._lexicon)
         statement.places = read_places(statement, self._lexicon)
         self._enter(statement)
-        self._carry_side(statement)
+        self._complete_places(statement)
         loose_places, loose_modifiers = attach(statement, self._lexicon)
         self._take_loose(statement, loose_places, loose_modifiers)
         heads = [term for term in statement.terms if term.kind in HEADS]
@@ -69,10 +72,13 @@ class Discourse:
         elif statement.text.endswith(":"):
             self._quoting = has(statement.terms, "advice")
 
-    def _carry_side(self, statement: Statement) -> None:
+    def _complete_places(self, statement: Statement) -> None:
         """A bare "lower lobe" is in the lung that this sentence or the one before was speaking of."""
         side, self._side = self._side, None
         for place in statement.places:
+            if place.kind == "lung" and place.segment and not place.side and self._organ == "liver":
+                place.kind, place.name, place.level = "organ", "liver", None  # the liver has numbered segments too
+            self._organ = place.name if place.kind == "organ" else ""
             if place.kind == "lung" and place.side:
                 side = self._side = place.side if place.side in ("left", "right") else None
             elif place.kind == "lung" and place.level and place.name != "lobes":
@@ -91,7 +97,10 @@ class Discourse:
         if topic and own and _awaits_place(topic) and not has(statement.terms, *HEADS, "normal"):
             topic.places, topic.inherited = [], False  # "Location: right upper lobe"
         elif sizes and own and not (largest and topic):
-            self._add(_list_line(statement, own, modifiers, topic))
+            if _is_list_line(statement, self._lexicon):
+                self._add(_list_line(statement, own, modifiers, topic))
+            else:
+                self.loose_sizes += sizes
             return
         elif not (topic and (largest or not own or (not has_side(topic.places) and modifiers))):
             self.loose_sizes += sizes
@@ -111,7 +120,7 @@ class Discourse:
     def _take_head(self, statement: Statement, head: Term) -> None:
         evidence = statement.evidence(head, *head.modifiers, *(place.first for place in head.places))
         if head.means("metastasis", "weak") and not _is_said_of_far_site(statement, head):
-            head.kind = "finding"
+            head.kind = "invasion" if _is_said_of_neighbour(head) else "finding"
         mention = Mention(
             head, statement, [*head.places], [*head.modifiers], [evidence], head.kind, subject=self._topic
         )
@@ -149,6 +158,14 @@ def _awaits_place(topic: Mention) -> bool:
     return topic.what == "lesion" and unplaced and not topic.plural and not topic.has("size")
 
 
+def _is_list_line(statement: Statement, lexicon: Lexicon) -> bool:
+    """A sentence that names something, even in words that the tagger missed, has not left its noun out."""
+    size = next(term for term in statement.terms if term.kind == "size")
+    earlier = statement.terms[: size.index + 1]
+    names_something = lexicon.head_last and any("verb" in term.links for term in earlier)
+    return not (names_something or has(earlier, "organ", *NOUNS))
+
+
 def _list_line(statement: Statement, places: list[Place], modifiers: list[Term], topic: Mention | None) -> Mention:
     """A line such as "7 mm, right lower lobe" leaves out the noun that its list opened with."""
     size = next(term for term in modifiers if term.kind == "size")
@@ -164,7 +181,13 @@ def _list_line(statement: Statement, places: list[Place], modifiers: list[Term],
 
 def _is_said_of_far_site(statement: Statement, head: Term) -> bool:
     """A word such as "involvement" means spread in nodes or in another organ, and not in a lung or its pleura."""
-    return has([statement.previous(head), statement.next(head)], "lymph") or has(head.places, "station", "organ")
+    return has([statement.previous(head), statement.next(head)], "lymph") or (
+        has(head.places, "station", "organ") and not _is_said_of_neighbour(head)
+    )
+
+
+def _is_said_of_neighbour(head: Term) -> bool:
+    return bool(head.places) and all(place.kind == "organ" and place.name in _INVADABLE for place in head.places)
 
 
 def _place_by_involvement(thing: Mention, invasion: Mention) -> None:
@@ -172,6 +195,16 @@ def _place_by_involvement(thing: Mention, invasion: Mention) -> None:
     own = [place for place in invasion.places if place.kind == "lung" or place.name == "hilum"]
     if own and thing.what == "lesion" and (thing.inherited or not has_side(thing.places)):
         thing.places, thing.inherited = own, False
+    elif (
+        thing.what == "lesion"
+        and len(thing.places) == 1
+        and thing.places[0].kind == "lung"
+        and not thing.places[0].level
+    ):
+        lobes = {place.lobe for place in own if place.side == thing.places[0].side}
+        thing.places = (
+            own if len(lobes) == 1 and None not in lobes and thing.places[0].name != "perihilar" else thing.places
+        )
 
 
 def _continue(earlier: Mention, mention: Mention) -> None:

@@ -39,6 +39,14 @@ def inherit_places(mention: Mention, scene: Scene, lexicon: Lexicon) -> None:
     if any(place.kind != "side" for place in mention.places):
         return
     head = mention.head
+    touched = [place for term in mention.statement.ahead(head) if term.kind == "contact" for place in term.places]
+    if (
+        head.kind == "mass"
+        and not mention.places
+        and (fissures := [each for each in touched if each.name == "fissural"])
+    ):
+        mention.places = fissures
+        return
     following = next((term for term in mention.statement.terms[head.index + 1 :] if term.kind in HEADS), NOTHING)
     if not lexicon.head_last and (shared := _of_list(mention, following)):
         mention.places = shared
@@ -115,6 +123,14 @@ def _fitted(mention: Mention, places: list[Place], same_sentence: bool) -> list[
         places = [place for place in places if place.kind == "lung"]
     if is_mass and not same_sentence and mention.is_another:
         places = [Place("lung") if place.kind == "lung" else place for place in places]
+    elif (
+        is_mass
+        and not same_sentence
+        and mention.subject
+        and mention.subject.what == "lesion"
+        and not mention.has("relative")
+    ):
+        places = [replace(place, level=None, segment=None) for place in places]  # the last lesion's lobe is its own
     if not mention.places:
         return list(places)
     if is_mass and not same_sentence:

@@ -97,7 +97,7 @@ def _places(mention: Mention) -> list[Place]:
     places = places or [place for place in mention.places if place.kind in ("airway", "pleura")]
     if places and all(place.kind == "airway" and not place.side for place in places):  # an endobronchial tumour
         places = [place for place in mention.statement.places if place.kind == "airway" and place.side][:1] or places
-    if any(place.name == "main_bronchus" for place in places):
+    if any(place.name == "main_bronchus" for place in places) or mention.has("relative", "stump"):
         places = [replace(place, level=None) for place in places]
     if (
         mention.what == "lesion"
@@ -146,7 +146,7 @@ def _is_lung_cancer(mention: Mention) -> bool:
         return False
     if has(places, "organ") or "other" in head.codes or any(each.what == "lesion" for each in mention.subjects):
         return False
-    placed = has(places, "lung", "side") or any(place.name == "hilum" for place in places)
+    placed = has(places, "lung", "side") or any(place.name == "hilum" or place.level for place in places)
     return placed or "lung" in head.codes or (head.time == "now" and not mention.subjects and not places)
 
 
@@ -156,6 +156,12 @@ def _is_nodule_or_mass(mention: Mention) -> bool:
         return mention.is_called("malignancy")
     if not mention.has("size"):
         if (head.assertion == "possible" and not mention.verdicts) or _is_only_quoted(mention):
+            return False
+        if (
+            mention.has("shape", "patchy")
+            and not mention.nouns & {"nodule", "mass"}
+            and not mention.verdict("malignancy")
+        ):
             return False
         if mention.nouns <= {"vague", "back_reference", "plural"}:
             return (

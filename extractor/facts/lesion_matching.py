@@ -174,6 +174,7 @@ def _by_cancer(draft: Draft, near: list[Draft], lesions: list[Draft], conflicts:
         ]
     if not draft.lobe:
         near = [lesion for lesion in near if lesion.verdicts or not _is_speck(lesion)]
+        near = [lesion for lesion in near if lesion.is_mass or _may_be_cancer(lesion)]
     if "several" in draft.mention.head.codes and len(near) > 1:
         by_place = [
             [each for each in near if _may_share_place([place], each.places)] for place in draft.places if place.side

@@ -5,18 +5,19 @@ from collections import defaultdict
 from extractor.facts.lesion_drafts import Draft
 from extractor.facts.lesion_matching import matches
 from extractor.facts.terms import has, has_side
+from extractor.text.lexicon import Lexicon
 
 _CANDIDATES = 40  # beside those of its own size; more than any real report has, and it keeps the time linear
 
 
-def merge_lesions(drafts: list[Draft], shadows: list[Draft], conflicts: set[str]) -> list[Draft]:
+def merge_lesions(drafts: list[Draft], shadows: list[Draft], conflicts: set[str], lexicon: Lexicon) -> list[Draft]:
     """The fullest telling of each lesion comes first, and takes in the others."""
     lesions: list[Draft] = []
     by_size: dict[float | None, list[Draft]] = defaultdict(list)
     for draft in sorted(drafts, key=_vagueness):
         candidates = dict.fromkeys(lesions[:_CANDIDATES] + by_size[draft.long_mm][-_CANDIDATES:])
         others = [each for each in candidates if each.mention is not draft.mention and len(each.others) < _CANDIDATES]
-        same = _corrected(draft, others) or matches(draft, others, conflicts)
+        same = _corrected(draft, others, lexicon) or matches(draft, others, conflicts)
         if not same and (shadow := _shadow_of(draft, shadows)):
             shadows.remove(shadow)
             lesions.append(shadow)
@@ -73,7 +74,7 @@ def _shadow_of(draft: Draft, shadows: list[Draft]) -> Draft | None:
     )
 
 
-def _corrected(draft: Draft, lesions: list[Draft]) -> list[Draft]:
+def _corrected(draft: Draft, lesions: list[Draft], lexicon: Lexicon) -> list[Draft]:
     """An addendum gives a lesion of the same size another place, or one in the same place another size."""
     mention = draft.mention
     if draft.section != "addendum" or mention.is_another or mention.has("change", "new"):
@@ -82,13 +83,16 @@ def _corrected(draft: Draft, lesions: list[Draft]) -> list[Draft]:
     found = [lesion for lesion in lesions if lesion.long_mm in sizes]
     if not found and "a" not in mention.lead:
         found = lesions if len(lesions) == 1 else [each for each in lesions if draft.lobe and each.lobe == draft.lobe]
+    # An addendum that compares with an exam that has turned up quotes that exam's size.
+    earlier_exam = lexicon.pattern("sentence", "other_exam").search(mention.statement.text)
     for lesion in found[:1]:
         if draft.side:
             lesion.places = lesion.extent = draft.places[-1:]
-        if draft.long_mm not in (None, lesion.long_mm):
-            lesion.values.pop("short_mm", None)
         draft.values.pop("prior_long_mm", None)
-        lesion.values |= draft.values
+        if not earlier_exam:
+            if draft.long_mm not in (None, lesion.long_mm):
+                lesion.values.pop("short_mm", None)
+            lesion.values |= draft.values
     return found[:1]
 
 

@@ -41,7 +41,7 @@ def link(folded: str, statements: list[Statement], lexicon: Lexicon, screening: 
     drafts = draft_lesions(mentions, lexicon)
     if "resected" in facts.context:
         drafts = [draft for draft in drafts if not _is_resected_cancer(draft.mention)]
-    lesions = merge_lesions(drafts, draft_shadows(mentions, lexicon), facts.doubts)
+    lesions = merge_lesions(drafts, draft_shadows(mentions, lexicon), facts.doubts, lexicon)
     facts.lesions = [lesion_row(lesion, "other_cancer" in facts.context) for lesion in lesions]
     facts.deposits = lung_deposits(lesions, facts.lesions, mentions)
     facts.nodes = node_rows(mentions, lexicon, facts.doubts)

@@ -36,7 +36,8 @@ def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
     modifiers = [NOTHING, NOTHING, *sorted(mention.modifiers, key=lambda term: term.start), NOTHING]
     positions = _size_positions(modifiers)
     units = [read_size(modifiers[at].text, lexicon).unit for at in positions]
-    compares = has([*mention.statement.terms, *modifiers], "earlier", "change", "gone", "treatment")
+    cues = [term for term in [*mention.statement.terms, *modifiers] if not term.means("change", "new")]
+    compares = has(cues, "earlier", "change", "gone", "treatment")
     found: list[Measurement] = []
     for number, at in enumerate(positions):
         term, before, after = modifiers[at], modifiers[at - 2 : at], modifiers[at + 1]

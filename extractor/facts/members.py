@@ -27,7 +27,7 @@ def members(mention: Mention, places: list[Place], lexicon: Lexicon) -> list[Mem
     places = sorted(places, key=lambda place: place.start)
     others = [term.start for term in mention.modifiers if term.kind == "another" and "rest" not in term.codes]
     cuts = sorted(start for start in others if start > mention.head.start)
-    if cuts and any(place.start > cuts[0] and place.side for place in places):
+    if cuts and len({place.start > cuts[0] for place in places if place.side}) == 2:
         return _one_and_another(cuts, places, sizes, extras)
     own, sizes = _of_largest(mention, places, sizes, lexicon)
     group = [place for place in places if place not in own]
@@ -36,7 +36,9 @@ def members(mention: Mention, places: list[Place], lexicon: Lexicon) -> list[Mem
     size, specific = next(iter(sizes), None), _specific(places)
     if own:
         return [Member(_within(own, group), size, extras)]
-    one_each = "each" in mention.statement.closing or any("each" in term.links for term in mention.statement.terms)
+    statement = mention.statement
+    own_terms = [mention.head, *(term for term in mention.modifiers if term.sentence == mention.head.sentence)]
+    one_each = any("each" in term.links | statement.links_after(term) for term in own_terms)
     if len(specific) > 1 and one_each and not mention.has("multiple"):
         return [Member([place], size, extras, stands_for_group=False) for place in specific]
     return [Member(_within(specific, places) if size and len(specific) == 1 else places, size, extras)]

@@ -47,7 +47,12 @@ def _row(site: Site, told: list[_Told], mentions: list[Mention]) -> Metastasis:
 
 
 def _described(site: Site, mentions: list[Mention]) -> set[str | None]:
-    lesions = [each for each in mentions if each.what == "organ" or each.head.means("finding", "destruction")]
+    findings = [
+        each
+        for each in mentions
+        if each.what == "finding" and (site[0] == "adrenal" or "destruction" in each.head.codes)
+    ]
+    lesions = [each for each in mentions if each.what == "organ"] + findings
     return {
         _number(each, own)
         for each in lesions

@@ -192,6 +192,14 @@ def _is_benign(mention: Mention) -> bool:
     return any(head.assertion != "possible" for head in calls) or calcified or mention.has("density", "fat")
 
 
+def _is_only_place(place: Place, mention: Mention) -> bool:
+    return (
+        (place.kind == "organ" or place.name == "abdominal")
+        and not mention.inherited
+        and not has(mention.places, "station")
+    )
+
+
 def _station(place: Place, mention: Mention) -> Place | None:
     """Nodes are also placed by the structure that they lie beside."""
     if place.kind == "station":
@@ -199,6 +207,6 @@ def _station(place: Place, mention: Mention) -> Place | None:
     name = "hilar" if place.name == "perihilar" else None
     if place.kind == "airway" and not mention.inherited:
         name = {"trachea": "paratracheal", "lobar": "hilar", "bronchus": "hilar"}.get(place.name)
-    elif place.kind == "organ" and not mention.inherited and not has(mention.places, "station"):
+    elif place.kind in ("organ", "vessel") and _is_only_place(place, mention):
         name = "s8" if place.name == "esophagus" else "other"
     return replace(place, kind="station", name=name, level=None) if name else None

@@ -9,6 +9,7 @@ from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
 
 _ANATOMY = schema("anatomy")
+_SURE_OF_ORGAN = 0.5
 
 
 def read_places(statement: Statement, lexicon: Lexicon) -> list[Place]:
@@ -21,6 +22,7 @@ def read_places(statement: Statement, lexicon: Lexicon) -> list[Place]:
                 runs.append([])
             runs[-1].append(term)
     places = [place for run in runs for place in _read_run(run, lexicon)]
+    places = [place for place in places if place.name != "unknown" or _is_surely_an_organ(place.first)]
     return [place for place in places if not (_is_refused(statement, place) or _is_measured_from(statement, place))]
 
 
@@ -150,6 +152,11 @@ def _complete(place: Place) -> None:
             place.level = "upper"  # the lingula
     if place.level == "middle" and not place.side:
         place.side = "right"
+
+
+def _is_surely_an_organ(term: Term) -> bool:
+    """For a word that no lexicon knows."""
+    return term.confidence >= _SURE_OF_ORGAN and len(term.text) > 1
 
 
 def _is_refused(statement: Statement, place: Place) -> bool:

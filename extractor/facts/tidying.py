@@ -14,14 +14,15 @@ _KINDS = {
     "Type_of_measure": "measure_type",
 }
 _MEASURES = ("size", "prior_size", "measure")
-_SURE = 0.95  # from here on, the tagger's kind stands whatever the lexicon says
+_SURE = 0.995  # from here on, the tagger's kind stands whatever the lexicon says
 # A slip in one of these changes a stage, so an unsure one needs a word that the lexicon knows.
 _WEIGHTY = frozenset(
-    {"malignancy", "metastasis", "invasion", "gone", "possible", "history", "advice", "negation", "mass"}
+    {"malignancy", "metastasis", "invasion", "gone", "possible", "history", "advice", "negation", "mass", "benign"}
 )
 _UNSURE = 0.85
 _VALUE = r"\d+(?:[.,]\d+)?(?: ?(?:[cm]m|[厘毫]米|m(?![a-z])))?"
-_MEASUREMENT = re.compile(rf"{_VALUE}(?:(?:\([^()\d]{{1,14}}\))? {{0,2}}[x×*~-] {{0,2}}{_VALUE}){{0,3}}")
+_MEASUREMENT = re.compile(rf"{_VALUE}(?:(?:\([^()\d]{{1,14}}\))?(?: {{0,2}}[x×*~] {{0,2}}|- ?| - ){_VALUE}){{0,3}}")
+_COLUMN_GAP = re.compile(r"\s+(?=[-+]?\d)")
 _LETTERS = re.compile(r"[a-z]*")
 
 
@@ -54,7 +55,9 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
         if lexicon.spaces and (kind not in _MEASURES or not any(map(str.isdigit, text[start:end]))):
             start -= _letters(text[max(0, start - 20) : start][::-1]) if text[start].isalpha() else 0
             end += _letters(text[end : end + 20]) if text[end - 1].isalpha() else 0
-        if confidence >= _SURE or kind in _MEASURES:
+        if kind in _MEASURES:
+            pieces += _columns(Piece(kind, start, end, confidence), text)
+        elif confidence >= _SURE:
             pieces.append(Piece(kind, start, end, confidence))
         elif checked := _checked(kind, text[start:end], confidence, lexicon):
             pieces.append(Piece(checked, start, end, confidence))
@@ -65,6 +68,17 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
         if not kept or piece.start >= kept[-1].end:
             kept.append(piece)
     return kept
+
+
+def _columns(size: Piece, text: str) -> list[Piece]:
+    """A size can run on into a table's next columns. A second one of the same shape is the earlier exam's."""
+    first = _MEASUREMENT.match(text, size.start, size.end)
+    gap = first and _COLUMN_GAP.match(text, first.end(), size.end)
+    if not (first and gap):
+        return [size]
+    second = _MEASUREMENT.match(text, gap.end(), size.end)
+    earlier = [Piece("prior_size", *second.span(), size.confidence)] if second and size.kind == "size" else []
+    return [size._replace(end=first.end()), *earlier]
 
 
 def _letters(text: str) -> int:

@@ -22,6 +22,8 @@ def mark_times(statement: Statement, lexicon: Lexicon) -> None:
             set_time(_advised(statement, cue), "advice")
         elif cue.kind == "history":
             set_time(_history(statement, cue, lexicon), "question" if "question" in cue.codes else "past")
+        elif cue.means("change", "resolved"):
+            set_time(_resolved(statement, cue), "gone")
         elif cue.kind == "gone" and "partly" not in cue.codes and cue.assertion != "absent":
             set_time(
                 _resected(statement, cue, lexicon) if "resected" in cue.codes else _resolved(statement, cue), "gone"
@@ -107,8 +109,8 @@ def _resolved(statement: Statement, cue: Term) -> list[Term]:
     if has(ahead, *HEADS):
         return until_new_subject(statement, ahead, strict=True)
     earlier = statement.terms[: cue.index]
-    if has(earlier, "size") and not has(earlier, "earlier"):
-        return []  # it is measured now, and only invisible in one window
+    if has(behind, "relative") or (has(earlier, "size") and not has(earlier, "earlier")):
+        return []  # something beside it is gone, or it is measured now and only invisible in one window
     for clause in reversed(statement.clauses[: cue.clause]):
         if has(behind, *HEADS):
             break

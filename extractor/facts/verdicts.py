@@ -53,7 +53,8 @@ def _hand_over(verdict: Mention) -> None:
     if thing.statement is not verdict.statement or thing.head.kind != "mass":
         return
     unsided = verdict.head.kind == "metastasis" and thing.what == "lesion" and not has_side(thing.places)
-    if verdict.places and thing.unplaced:
+    only_lung = all(place.kind == "lung" and not place.side for place in verdict.places)
+    if verdict.places and thing.unplaced and not (only_lung and thing.what == "lesion" and has_side(thing.places)):
         thing.places, thing.inherited = list(verdict.places), False
         thing.classify()
     elif unsided or verdict.has("largest"):

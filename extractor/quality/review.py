@@ -1,10 +1,13 @@
 """Why a person should look at a report's record."""
 
 from extractor.facts.report_facts import ReportFacts
+from extractor.facts.rows import Lesion
 from extractor.facts.terms import Statement
+from extractor.guidelines.results import Stage
 from extractor.record import Record
 
-_UNSURE = 0.7
+_TUMOUR_MM = 8
+_UNSURE = 0.6
 # The kinds of entity that a stage turns on.
 _DECISIVE = frozenset({"size", "prior_size", "lymph", "invasion", "metastasis", "malignancy", "possible", "negation"})
 _DOUBTFUL_FLAGS = (
@@ -23,13 +26,27 @@ def review_reasons(record: Record, facts: ReportFacts, statements: list[Statemen
     if record.lung_rads and "stated_category_differs" in record.lung_rads.flags:
         reasons.add("stated_category_differs")
     if stage is None:
+        tumour_like = any(_is_tumour_like(lesion) for lesion in record.lesions)
+        speaks_of_cancer = record.indication == "staging" or "lung_cancer_called" in facts.context
+        reasons |= {"cancer_not_staged"} if speaks_of_cancer and (tumour_like or record.nodes) else set()
         return sorted(reasons)
     tumour = None if stage.primary is None else record.lesions[stage.primary]
     decisive = [term for statement in statements for term in statement.terms if term.kind in _DECISIVE]
     checks = {
         "low_confidence": any(term.confidence < _UNSURE and term.time == "now" for term in decisive),
         "tumour_unmeasured": tumour is None or not (tumour.long_mm or tumour.solid_mm),
+        "lesion_without_side": any(lesion.side is None for lesion in record.lesions),
+        "invasion_unconfirmed": _rests_on_one_invasion(stage),
         "metastases_uncounted": stage.m == "M1",
     }
     reasons |= {reason for reason, holds in checks.items() if holds}
     return sorted(reasons | set(stage.flags).intersection(_DOUBTFUL_FLAGS))
+
+
+def _is_tumour_like(lesion: Lesion) -> bool:
+    return lesion.suspicion != "benign" and (lesion.long_mm or _TUMOUR_MM) >= _TUMOUR_MM
+
+
+def _rests_on_one_invasion(stage: Stage) -> bool:
+    """An invasion that decides T is usually told twice, in the findings and in the impression."""
+    return stage.t in ("T3", "T4") and stage.t_reason.rule.startswith("invades") and len(stage.t_reason.evidence) == 1

@@ -61,7 +61,7 @@ def split_sentences(text: str, folded: str, lexicon: Lexicon) -> list[Sentence]:
 @cache
 def _headings(lexicon: Lexicon) -> re.Pattern[str]:
     names = "|".join(f"(?P<{name}>{words})" for name, words in lexicon.entries("headings").items())
-    return re.compile(rf"(?:^|(?<=[\s.;。]))[【\[*# ]{{0,3}}(?:{names})(?:[】\]*]* ?:|[】\]]| *(?=\n))")
+    return re.compile(rf"(?:^|(?<=[\s.;。]))[【\[*#= ]{{0,8}}(?:{names})(?:[】\]*]* ?:|[】\]]| *(?=\n))")
 
 
 def _is_heading(found: re.Match[str], lexicon: Lexicon) -> bool:
