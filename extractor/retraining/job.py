@@ -2,8 +2,11 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from extractor.errors import ConfigError
 from extractor.pipeline import Pipeline
@@ -13,6 +16,7 @@ from extractor.registry.corrections import read_site_terms
 from extractor.retraining.comparison import ALL, fact_f1, is_better, worse_languages
 from extractor.retraining.current import stored_pipeline
 from extractor.retraining.material import Material, gather
+from extractor.text.lexicon import SiteTerm
 
 Summary = dict[str, int | float | str]
 _DEVICE = "cpu"  # where the exported graph runs; CUDA would score the weights instead
@@ -32,24 +36,16 @@ def retrain(registry_url: str | None, labelled: Sequence[Path] = ()) -> Summary:
             "training_sentences": len(material.training),
             "held_out_sentences": sum(len(each.sentences) for each in material.held_out),
             "gold_reports": len(material.gold),
-            "unlabelled_reports": len(material.unlabelled),
         }
         if not material.training or (earlier and earlier[0].material_hash == material_hash):
             return {"outcome": "skipped", **counts}
 
-        _train(material, Path(scratch))
-        candidate = Pipeline(Path(scratch), device=_DEVICE, site_terms=site_terms)
-        scores = fact_f1(candidate, material)
-        # Under the lock, so that the model that it is compared with is the one that it replaces.
-        with writing(registry):
-            current = stored_pipeline(registry, models.promoted_version(registry), site_terms, None, _DEVICE)
-            model = models.StoredModel(
-                candidate.model_version, datetime.now(UTC), material_hash, len(material.training),
-                current.model_version, scores, fact_f1(current, material),
-            )  # fmt: skip
-            models.store_model(registry, model, Path(scratch))
+        # Pre-training moves every language a little, and one lost fact bars promotion: then try without it.
+        for unlabelled in [material.unlabelled, []] if material.unlabelled else [[]]:
+            _train(replace(material, unlabelled=unlabelled), Path(scratch))
+            model = _store_and_judge(registry, Path(scratch), material, material_hash, site_terms)
             if better := is_better(model.fact_f1, model.compared_fact_f1):
-                models.promote(registry, model.version, "ctreg retrain")
+                break
     return {
         "outcome": "promoted" if better else "rejected",
         "version": model.version,
@@ -57,8 +53,28 @@ def retrain(registry_url: str | None, labelled: Sequence[Path] = ()) -> Summary:
         "compared_with": model.compared_with,
         "compared_fact_f1": model.compared_fact_f1[ALL],
         "worse_languages": ", ".join(worse_languages(model.fact_f1, model.compared_fact_f1)),
+        "pretrained_on_reports": len(unlabelled),
         **counts,
     }
+
+
+def _store_and_judge(
+    registry: Connection, folder: Path, material: Material, material_hash: str, site_terms: list[SiteTerm]
+) -> models.StoredModel:
+    """Stores the model in the folder with its scores, and promotes it if they are better."""
+    candidate = Pipeline(folder, device=_DEVICE, site_terms=site_terms)
+    scores = fact_f1(candidate, material)
+    # Under the lock, so that the model that it is compared with is the one that it replaces.
+    with writing(registry):
+        current = stored_pipeline(registry, models.promoted_version(registry), site_terms, None, _DEVICE)
+        model = models.StoredModel(
+            candidate.model_version, datetime.now(UTC), material_hash, len(material.training),
+            current.model_version, scores, fact_f1(current, material),
+        )  # fmt: skip
+        models.store_model(registry, model, folder)
+        if is_better(model.fact_f1, model.compared_fact_f1):
+            models.promote(registry, model.version, "ctreg retrain")
+    return model
 
 
 def _train(material: Material, output: Path) -> None:

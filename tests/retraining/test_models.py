@@ -97,7 +97,13 @@ def test_better_is_better_overall_and_worse_in_no_language(overall, en, zh, expe
 
 
 def test_a_model_that_is_no_better_is_kept_unused_and_not_trained_again(site, monkeypatch):
-    monkeypatch.setattr(job, "_train", lambda _, output: shutil.copytree(SHIPPED_MODEL, output, dirs_exist_ok=True))
+    pretrained_on = []
+
+    def learn_nothing(material, output):
+        pretrained_on.append(len(material.unlabelled))
+        shutil.copytree(SHIPPED_MODEL, output, dirs_exist_ok=True)
+
+    monkeypatch.setattr(job, "_train", learn_nothing)
     site.add("r1", REPORT, patient_id=next(patients(1, held_out=False)))
     load(site)
     ctreg(site, "correct", "r1", "--all-reviewed")
@@ -105,3 +111,4 @@ def test_a_model_that_is_no_better_is_kept_unused_and_not_trained_again(site, mo
     assert site.rows("SELECT sentences, fact_f1 = compared_fact_f1 FROM registry.models") == [(3, True)]
     assert not site.rows("SELECT FROM registry.promotions")
     assert ctreg(site, "retrain").startswith("Skipped")
+    assert pretrained_on == [1, 0]
