@@ -73,7 +73,7 @@ class Pipeline:
     def rules_version(self) -> str:
         """A hash of the code and data that turn entities into a record, and of a forced edition."""
         files = [file for name in _RULE_PACKAGES for file in sorted((PACKAGE / name).glob("*.py"))]
-        files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv"))
+        files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv", ".json"))
         digest = hashlib.sha256(
             b"".join([repr(self._site_terms).encode(), *(file.read_bytes() for file in [Path(__file__), *files])])
         ).hexdigest()[:12]

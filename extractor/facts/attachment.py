@@ -39,13 +39,18 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
             at = bisect_left(indexes, term.index)
             left = _head_before(term, things[max(0, at - _REACH) : at])
             head = _nearer(statement, term, left, things[at], lexicon) if at < len(things) else left
-            if head is left and term.kind == "multiple" and has(statement.ahead(term)[:2], "shape"):
+            if head is left and term.kind == "multiple" and _counts_signs(statement, term):
                 continue  # many spicules are not many nodules
             between = [each for each in structures if (head.index if head else -1) < each.index < term.index]
             if not any(head is None or each.clause == term.clause for each in between):
                 (head.modifiers if head else loose_modifiers).append(term)
     _share_sizes([thing for thing in things if thing.kind == "mass" and not thing.aside])
     return loose_places, loose_modifiers
+
+
+def _counts_signs(statement: Statement, count: Term) -> bool:
+    inside = any(term.means("relative", "inside") for term in statement.behind(count))
+    return inside or has(statement.ahead(count)[:2], "shape")
 
 
 def _share_sizes(masses: list[Term]) -> None:
@@ -137,6 +142,8 @@ def _nearer(statement: Statement, term: Term, left: Term | None, right: Term, le
         return left
     if left.kind not in _MEASURABLE and right.kind in ("mass", "lymph") and distance < 0.3:
         return right
+    if term.kind == "enlargement" and (left.kind, right.kind) == ("mass", "lymph") and own_clause:
+        return right  # "the mass merges with nodes"
     if term.kind == "another" and own_clause and distance < 8:
         return right
     if term.kind in _DIMENSIONS and right.kind not in _MEASURABLE and distance > 0.1:

@@ -29,7 +29,7 @@ def read_categories(facts: ReportFacts, statements: list[Statement]) -> None:
             if value and earlier:
                 facts.prior_lung_rads = value.rstrip("S")
             elif value and not _is_quoted(statement, term):
-                section = statement.sentence.section
+                section = "advice" if term.time == "advice" else statement.sentence.section
                 by_section.setdefault(section if section in ("addendum", "advice") else "", []).append(
                     Stated(value, [term.span])
                 )

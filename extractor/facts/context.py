@@ -60,7 +60,7 @@ def _of_cancer(mention: Mention) -> list[str]:
     codes = ["treated"] * ("recurrence" in head.codes and head.holds)
     places = mention.places or [place for each in mention.subjects for place in each.places]
     elsewhere = has(places, "organ") or any(place.name == "mediastinum" for place in places)
-    if "other" in head.codes or (elsewhere and not has(places, "lung")):
+    if "other" in head.codes or (elsewhere and not has(places, "lung") and "lung" not in head.codes):
         return [*codes, "other_cancer"]
     if "lung" not in head.codes and not has(places, "lung"):
         return codes + ["known_cancer"] * (head.time == "past")

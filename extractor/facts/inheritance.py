@@ -112,7 +112,10 @@ def _holds_fluid(mention: Mention, place: Place, lexicon: Lexicon) -> bool:
     """Bare "fluid" lies in the last place named, but an "effusion" is pleural unless it is said not to be."""
     if not mention.inherited or "effusion" not in mention.head.codes:
         return True
-    return not mention.places and (place.kind == "pleura" or (lexicon.head_last and place.kind == "organ"))
+    hemithorax = place.name == "hemithorax"
+    return not mention.places and (
+        place.kind == "pleura" or hemithorax or (lexicon.head_last and place.kind == "organ")
+    )
 
 
 def _fitted(mention: Mention, places: list[Place], same_sentence: bool) -> list[Place]:

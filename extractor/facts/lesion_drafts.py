@@ -147,7 +147,11 @@ def _is_lung_cancer(mention: Mention) -> bool:
     if has(places, "organ") or "other" in head.codes or any(each.what == "lesion" for each in mention.subjects):
         return False
     placed = has(places, "lung", "side") or any(place.name == "hilum" or place.level for place in places)
-    return placed or "lung" in head.codes or (head.time == "now" and not mention.subjects and not places)
+    return (
+        placed
+        or "lung" in head.codes
+        or (head.time == "now" and not mention.subjects and not places and head.codes != ("recurrence",))
+    )
 
 
 def _is_nodule_or_mass(mention: Mention) -> bool:
@@ -179,7 +183,7 @@ def _is_only_quoted(mention: Mention) -> bool:
     if mention.has("measure"):
         return not has_side(mention.places) and "under" in statement.links_between(mention.head, statement.terms[-1])
     remembered = mention.has("prior_size") and mention.has("earlier") and not mention.has("change")
-    return remembered and statement.terms[0].kind != "mass"
+    return remembered and not mention.verdicts and statement.terms[0].kind != "mass"
 
 
 def _is_focal(mention: Mention) -> bool:

@@ -174,7 +174,11 @@ def _by_cancer(draft: Draft, near: list[Draft], lesions: list[Draft], conflicts:
         ]
     if not draft.lobe:
         near = [lesion for lesion in near if lesion.verdicts or not _is_speck(lesion)]
-        near = [lesion for lesion in near if lesion.is_mass or _may_be_cancer(lesion)]
+        near = [
+            lesion
+            for lesion in near
+            if lesion.is_mass or _may_be_cancer(lesion) or (len(lesions) == 1 and not lesion.is_called("metastasis"))
+        ]
     if "several" in draft.mention.head.codes and len(near) > 1:
         by_place = [
             [each for each in near if _may_share_place([place], each.places)] for place in draft.places if place.side

@@ -77,7 +77,7 @@ def _shadow_of(draft: Draft, shadows: list[Draft]) -> Draft | None:
 def _corrected(draft: Draft, lesions: list[Draft], lexicon: Lexicon) -> list[Draft]:
     """An addendum gives a lesion of the same size another place, or one in the same place another size."""
     mention = draft.mention
-    if draft.section != "addendum" or mention.is_another or mention.has("change", "new"):
+    if draft.section != "addendum" or mention.is_another or mention.opens_with("change", "new"):
         return []
     sizes = {draft.long_mm, draft.values.get("prior_long_mm")} - {None}
     found = [lesion for lesion in lesions if lesion.long_mm in sizes]

@@ -37,7 +37,7 @@ def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
     positions = _size_positions(modifiers)
     units = [read_size(modifiers[at].text, lexicon).unit for at in positions]
     cues = [term for term in [*mention.statement.terms, *modifiers] if not term.means("change", "new")]
-    compares = has(cues, "earlier", "change", "gone", "treatment")
+    compares = has(cues, "earlier", "change", "gone", "treatment") or has(modifiers, "size")
     found: list[Measurement] = []
     for number, at in enumerate(positions):
         term, before, after = modifiers[at], modifiers[at - 2 : at], modifiers[at + 1]
@@ -56,7 +56,22 @@ def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
             found[-1].millimetres, found[-1].axis = sorted(found[-1].millimetres + millimetres, reverse=True), None
         else:
             found.append(size)
+    _settle_earlier_sizes(found, mention)
     return found
+
+
+def _settle_earlier_sizes(found: list[Measurement], mention: Mention) -> None:
+    """Of two sizes that are both tagged as earlier, the one with no such word beside it is today's."""
+    wholes = [size for size in found if not size.solid and size.term.sentence == mention.head.sentence]
+    if len(wholes) < 2 or any(size.is_current_size for size in found):
+        return
+    statement = mention.statement
+    for size in reversed(wholes):
+        following = statement.next(size.term)
+        trailing = following.kind == "earlier" and following.links <= {"in", "the", "a"}
+        if not trailing and statement.previous(size.term).kind != "earlier":
+            size.prior = False
+            return
 
 
 def _is_next(first: Term, second: Term) -> bool:
@@ -78,6 +93,7 @@ def _size_positions(modifiers: list[Term]) -> list[int]:
 
 def _axis(size: Term, before: list[Term], after: Term, lexicon: Lexicon) -> str | None:
     trails = not lexicon.head_last and _is_next(size, after) and after.links <= {"in", "the", "open"}
+    trails = trails and not ("open" in after.links and "other" in after.codes)  # "35 mm (SUVmax 9)"
     leading = [term for term in before[::-1] if term.shares_clause(size) and size.index - term.index <= 2]
     names = ([after] if trails else []) + ([] if has(leading[:1], "size", "prior_size") else leading)
     return next((term.codes[0] for term in names if term.kind == "measure_type" and term.codes), None)

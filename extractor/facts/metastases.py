@@ -91,6 +91,8 @@ def _assertion(mention: Mention) -> Assertion | None:
         return mention.head.assertion
     if not mention.verdicts or mention.what == "node":
         return None
+    if any(each.head.means("malignancy", "other") for each in mention.verdicts) and not mention.verdict("metastasis"):
+        return None  # a mesothelioma is no metastasis
     # In the pleura and the pericardium, whatever is malignant has spread there.
     if mention.what in ("effusion", "pleural") or (mention.what != "lesion" and any(map(_is_serous, mention.places))):
         return mention.verdict("metastasis", "malignancy")

@@ -72,7 +72,7 @@ def _is_heading(statement: Statement, place: Place, first_head: Term) -> bool:
     """A label such as "Mediastinum:" only sets the scene for what follows."""
     if place.first.clause or not first_head.clause or "colon" not in statement.clause(1)[0].links:
         return False
-    if place.name == "lungs":
+    if place.side == "bilateral" and place.kind in ("lung", "airway"):
         place.side = None
     return not place.level and (place.kind != "station" or place.name in CENTRAL)
 

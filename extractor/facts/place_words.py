@@ -17,7 +17,7 @@ _SIDES = {"left", "right", "bilateral", "ipsilateral", "contralateral"}
 _LEVELS = {"upper", "middle", "lower"}
 _STATIONS = {"station_number", *_ANATOMY["regions"]}
 _LOBE_WORDS = {"middle_lobe", "lingula", *_ANATOMY["segments"], *_ANATOMY["lobe_names"]}
-_NAMED_PARTS = ("same_lobe", "other_lobe", "all_lobes", "lungs", "lobes", "perihilar")
+_NAMED_PARTS = ("same_lobe", "other_lobe", "all_lobes", "lungs", "lobes", "hemithorax", "perihilar")
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 
 

@@ -55,6 +55,8 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
         if lexicon.spaces and (kind not in _MEASURES or not any(map(str.isdigit, text[start:end]))):
             start -= _letters(text[max(0, start - 20) : start][::-1]) if text[start].isalpha() else 0
             end += _letters(text[end : end + 20]) if text[end - 1].isalpha() else 0
+        if kind == "relative" and {"left", "right"} & set(lexicon.codes("place", text[start:end])):
+            kind = "place"
         if kind in _MEASURES:
             pieces += _columns(Piece(kind, start, end, confidence), text)
         elif confidence >= _SURE:

@@ -80,6 +80,7 @@ def _history(statement: Statement, cue: Term, lexicon: Lexicon) -> list[Term]:
         if term.index > cue.index and (term.kind in HEDGES or ("verb" in term.links and term.index > cue.index + 1)):
             covered = covered[:number]
             break
+    covered = [term for term in covered if not term.means("finding", "emphysema")]  # it does not go away
     return [term for term in covered if not known or term.kind == "malignancy"]
 
 

@@ -91,13 +91,22 @@ def _settle_places(verdict: Mention, here: list[Mention]) -> None:
     """Some places after a verdict are not the verdict's own."""
     if not (here and verdict.places):
         return
-    if all(place.kind == "side" and place.start > verdict.head.start for place in verdict.places):
+    if all(place.kind == "side" and place.start > verdict.head.start for place in verdict.places) or (
+        (verdict.what, here[0].what) == ("metastasis", "lesion") and _names_source(verdict)
+    ):
         verdict.places = []
     elif (verdict.what, here[0].what) == ("malignancy", "node") and {each.kind for each in verdict.places} == {
         "station"
     }:
         here[0].places = verdict.places + ([] if here[0].inherited else here[0].places)
         verdict.places = []
+
+
+def _names_source(verdict: Mention) -> bool:
+    """In "nodules suspicious for colorectal metastases" the organ is where they come from."""
+    place, *others = verdict.places
+    hedged = verdict.statement.previous(place.first).kind in HEDGES
+    return hedged and not others and place.name in ("other", "unknown", "kidney", "thyroid") and place.kind == "organ"
 
 
 def _take_organ(verdict: Mention) -> bool:

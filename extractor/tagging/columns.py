@@ -39,6 +39,7 @@ class Columns:
     def encode(self, entities: Iterable[Entity], offsets: Sequence[Span]) -> list[list[int]]:
         """The columns for tokens at `offsets`. An entity of another scheme, or with no room left, is left out."""
         columns = [[0] * len(offsets) for _ in range(self.count)]
+        taken: list[set[int]] = [set() for _ in columns]
         middles = [(start + end) / 2 for start, end in offsets]
         own = [entity for entity in entities if entity.label in self._first_tag]
         own.sort(key=lambda entity: (entity.label in INNER_LABELS, entity.spans[0][0], -entity.spans[-1][1]))
@@ -46,9 +47,11 @@ class Columns:
             pieces = [range(bisect_right(middles, start), bisect_left(middles, end)) for start, end in entity.spans]
             if not all(pieces) or (len(pieces) > 1 and self._step == 2):
                 continue
-            extent = slice(pieces[0].start, pieces[-1].stop)
-            order = columns[::-1] if entity.label in INNER_LABELS else columns
-            if (column := next((column for column in order if not any(column[extent])), None)) is not None:
+            extent = set(range(pieces[0].start, pieces[-1].stop))  # gaps too, or D would resume the wrong entity
+            order = range(self.count)[:: -1 if entity.label in INNER_LABELS else 1]
+            if (number := next((number for number in order if not taken[number] & extent), None)) is not None:
+                column = columns[number]
+                taken[number] |= extent
                 first = self._first_tag[entity.label]
                 for piece in pieces:
                     column[piece.start : piece.stop] = [first + INSIDE] * len(piece)

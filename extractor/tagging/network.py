@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from torchcrf import CRF
 from transformers import AutoConfig, AutoModel
@@ -66,7 +66,7 @@ class Network(nn.Module):
         weights = {name: tensor.half().contiguous() for name, tensor in self.state_dict().items()}
         self.settings.crf = {name: weights[f"crf.{name}"].tolist() for name, _ in self.crf.named_parameters()}
         self.settings.save(folder)
-        save_file(weights, folder / WEIGHTS)
+        (folder / WEIGHTS).write_bytes(save(weights))  # save_file would make it readable by its owner alone
 
     @classmethod
     def load(cls, folder: Path) -> "Network":
