@@ -56,6 +56,7 @@ class Pipeline:
         edition: Edition | None = None,
         device: str = "auto",
         site_terms: Iterable[SiteTerm] = (),
+        threads: int | None = None,
     ) -> None:
         self._site_terms = sorted(set(site_terms))
         self._lexicons = {
@@ -63,7 +64,7 @@ class Pipeline:
         }
         self._model = model or SHIPPED_MODEL
         self._edition = edition
-        self.tagger = Tagger(self._model, device)
+        self.tagger = Tagger(self._model, device, threads=threads)
 
     @cached_property
     def model_version(self) -> str:
@@ -80,7 +81,7 @@ class Pipeline:
         return f"{digest}-tnm{self._edition}" if self._edition else digest
 
     def tag(self, reports: Iterable[Report]) -> Iterator[Reading]:
-        for chunk in _chunks(reports):
+        for chunk in chunks(reports, _CHUNK_CHARACTERS):
             readings = [_prepare(report) for report in chunk]
             texts = [each.folded[sentence.start : sentence.end] for each in readings for sentence in each.sentences]
             tagged = iter(self.tagger.tag(texts))
@@ -125,13 +126,13 @@ class Pipeline:
         return record
 
 
-def _chunks(reports: Iterable[Report]) -> Iterator[list[Report]]:
+def chunks(reports: Iterable[Report], characters: int) -> Iterator[list[Report]]:
     chunk: list[Report] = []
     size = 0
     for report in reports:
         chunk.append(report)
         size += len(report.text)
-        if size >= _CHUNK_CHARACTERS or len(chunk) >= _CHUNK_REPORTS:
+        if size >= characters or len(chunk) >= _CHUNK_REPORTS:
             yield chunk
             chunk, size = [], 0
     if chunk:

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Literal
@@ -35,9 +36,12 @@ def extract(
 ) -> None:
     """Reports to one JSON record a line, in input order."""
     from extractor.source.files import read_reports
+    from extractor.tagging.backends import worker_count
+    from extractor.workers import record_lines
 
-    records = open_pipeline(model, edition, device).extract(read_reports(source, encoding, date_order))
-    _write_lines((record.model_dump_json() for record in records), source, output)
+    reports = read_reports(source, encoding, date_order)
+    lines = record_lines(partial(open_pipeline, model, edition, device), reports, worker_count(device))
+    _write_lines(lines, source, output)
 
 
 def tag(

@@ -26,7 +26,7 @@ ModelOption = Annotated[Path | None, typer.Option(help="A model folder. By defau
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]
 
 
-def open_pipeline(model: Path | None, edition: int | None, device: str) -> "Pipeline":
+def open_pipeline(model: Path | None, edition: int | None, device: str, threads: int | None = None) -> "Pipeline":
     from extractor.pipeline import Pipeline
 
-    return Pipeline(model, cast("Literal[8, 9] | None", edition), device)
+    return Pipeline(model, cast("Literal[8, 9] | None", edition), device, threads=threads)

@@ -14,10 +14,16 @@ from extractor.tagging.folder import GRAPH
 from extractor.tagging.viterbi import Scores
 
 Backend = Callable[[NDArray[np.int64]], list[Scores]]
+_MOST_WORKERS = 8  # each holds a model, and a container can see more cores than it may use
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def worker_count(device: str) -> int:
+    """Processes to extract with: one a core, or one for a GPU."""
+    return 1 if device != "cpu" and _has_cuda() else min(usable_cores(), _MOST_WORKERS)
 
 
 def open_backend(folder: Path, device: str, threads: int | None = None) -> Backend:

@@ -18,9 +18,11 @@ _REMEMBERED_SENTENCES = 50_000
 
 
 class Tagger:
-    def __init__(self, folder: Path, device: str = "auto", backend: Backend | None = None) -> None:
+    def __init__(
+        self, folder: Path, device: str = "auto", backend: Backend | None = None, threads: int | None = None
+    ) -> None:
         settings = Settings.load(folder)
-        self._run = backend or open_backend(folder, device)
+        self._run = backend or open_backend(folder, device, threads)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._btn, self._overlap = settings.btn, settings.overlap
         crf = {name: np.array(scores, np.float32) for name, scores in settings.crf.items()}
