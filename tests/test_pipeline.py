@@ -110,3 +110,17 @@ def test_accuracy_on_the_regression_reports():
 
 def test_accuracy_on_the_development_reports(dev_data):
     assert_accurate(dev_data / f"{name}.jsonl" for name in ("zh", "zh_long", "en", "es"))
+
+
+@pytest.mark.parametrize(
+    ("text", "staged"),
+    [
+        ("A 21 mm nodule in the left lower lobe. The differential includes hamartoma, granuloma and carcinoid.", False),
+        ("Programa de rastreo de cáncer de pulmón\nNódulo sólido de 7 mm en el lóbulo superior derecho.", False),
+        ("癌症早诊早治项目\n右肺中叶见实性结节，直径约7mm。", False),
+        ("A 21 mm nodule in the left lower lobe is considered to be lung cancer.", True),
+    ],
+)
+def test_only_a_cancer_that_is_called_is_staged(pipeline, text, staged):
+    (record,) = pipeline.extract([Report("r", text)])
+    assert (len(record.lesions), record.stage is not None) == (1, staged)

@@ -1,7 +1,7 @@
 """How far each hedge reaches."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from extractor.facts.rows import Assertion
 from extractor.facts.terms import ANATOMY, HEADS, HEDGES, RELATIONS, VERDICTS, Statement, Term, has
@@ -33,6 +33,7 @@ def mark_hedges(statement: Statement, lexicon: Lexicon) -> None:
         for term in covered:
             term.assertion = hedged if term.assertion == "present" else surer(term.assertion, hedged)
     _mark_alternatives(statement)
+    _mark_differential(statement, lexicon)
 
 
 def said_before(statement: Statement, cue: Term) -> list[Term]:
@@ -93,3 +94,13 @@ def _mark_alternatives(statement: Statement) -> None:
             for term in (first, second):
                 if term.kind in VERDICTS or term.kind == "paop":
                     term.assertion = "possible"
+
+
+def _mark_differential(statement: Statement, lexicon: Lexicon) -> None:
+    """The hedge before a list of diagnoses covers them all: "the differential includes granuloma and carcinoid"."""
+    if lexicon.head_last:
+        return
+    for cue in (term for term in statement.terms if term.kind == "possible"):
+        listed = list(takewhile(lambda term: term.kind in ("benign", "malignancy"), statement.terms[cue.index + 1 :]))
+        for term in listed:
+            term.assertion = "possible" if term.assertion == "present" else term.assertion

@@ -28,7 +28,8 @@ def review_reasons(record: Record, facts: ReportFacts, statements: list[Statemen
     if stage is None:
         tumour_like = any(_is_tumour_like(lesion) for lesion in record.lesions)
         speaks_of_cancer = record.indication == "staging" or "lung_cancer_called" in facts.context
-        reasons |= {"cancer_not_staged"} if speaks_of_cancer and (tumour_like or record.nodes) else set()
+        spreads = tumour_like and (record.invasions or record.nodes)
+        reasons |= {"cancer_not_staged"} if spreads or (speaks_of_cancer and (tumour_like or record.nodes)) else set()
         return sorted(reasons)
     tumour = None if stage.primary is None else record.lesions[stage.primary]
     decisive = [term for statement in statements for term in statement.terms if term.kind in _DECISIVE]
