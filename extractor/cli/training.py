@@ -1,7 +1,7 @@
 """Commands that train and score a tagger."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -69,12 +69,17 @@ def evaluate(
 
 def _print_scores(scores: Mapping[str, Mapping[str, object]], as_json: bool) -> None:
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column, Table
 
     if as_json:
         print(json.dumps(scores))
         return
-    table = Table("", *(name.replace("_", " ") for name in next(iter(scores.values()), {})))
+    rows: list[Sequence[str]] = [["", *(name.replace("_", " ") for name in next(iter(scores.values()), {}))]]
     for name, figures in scores.items():
-        table.add_row(name, *(f"{each:.3f}" if isinstance(each, float) else str(each) for each in figures.values()))
+        rows.append([name, *(f"{each:.3f}" if isinstance(each, float) else str(each) for each in figures.values())])
+    if len(rows[0]) > len(rows):  # the longer side runs down the page
+        rows = list(zip(*rows, strict=True))
+    table = Table(*(Column(heading, overflow="fold") for heading in rows[0]))
+    for row in rows[1:]:
+        table.add_row(*row)
     Console(markup=False).print(table)
