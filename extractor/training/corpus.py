@@ -35,7 +35,8 @@ def read_corpus(paths: Iterable[Path]) -> list[Example]:
     """Distinct examples of files and folders. A file's language is the name of its folder."""
     examples: dict[str, Example] = {}
     for path in paths:
-        files = sorted([*path.rglob("*.txt"), *path.rglob("*.jsonl")]) if path.is_dir() else [path]
+        within = (file for file in path.rglob("*") if file.suffix.lower() in (".txt", ".jsonl"))
+        files = sorted(within) if path.is_dir() else [path]
         if not files:
             raise InputError(f"{path} holds no .txt or .jsonl corpus file.")
         for file in files:
@@ -58,8 +59,10 @@ def _read_file(path: Path) -> Iterator[Example]:
     for number, line in enumerate(lines, 1):
         if line.strip() and not line.startswith("#"):
             try:
-                example = _from_json(line) if path.suffix == ".jsonl" else from_markup(line)
-            except (ValueError, KeyError, TypeError) as error:
+                example = _from_json(line) if path.suffix.lower() == ".jsonl" else from_markup(line)
+            except KeyError as error:
+                raise InputError(f"{path}, line {number}, lacks {error}.") from None
+            except (ValueError, TypeError) as error:
                 raise InputError(f"{path}, line {number}, is not a labelled sentence: {error}") from None
             yield example._replace(language=path.parent.name)
 

@@ -69,3 +69,9 @@ def test_augmenting_keeps_each_label_on_words_of_its_kind(corpus):
     pairs = [pair for example in varied for pair in labelled(example)]
     assert sum(new.text != old.text for new, old in zip(varied, corpus[::10], strict=True)) > len(varied) / 2
     assert sum(pair in known for pair in pairs) > 0.95 * len(pairs)  # the rest hold a typist's slip
+
+
+def test_a_suffix_in_capitals_is_read_the_same(tmp_path):
+    examples = read_corpus([ROOT / "corpus" / "en"])[:3]
+    write_corpus(examples, tmp_path / "SENTENCES.JSONL")
+    assert [each.entities for each in read_corpus([tmp_path])] == [each.entities for each in examples]
