@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from extractor.source.report import Report
 from extractor.tagging import folder
 from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.tagger import Tagger
+from extractor.text.accents import Unaccented
 from extractor.text.fold import fold
 from extractor.text.language import detect_language
 from extractor.text.lexicon import Lexicon, SiteTerm, languages, lexicon
@@ -47,6 +48,18 @@ class Reading(NamedTuple):
     def entities(self) -> list[Entity]:
         pairs = zip(self.sentences, self.tagged, strict=True)
         return [entity.shifted(sentence.start) for sentence, tagged in pairs for entity in tagged.entities]
+
+    def moved(self, text: str, move: Callable[[int], int]) -> "Reading":
+        """The same reading of another form of the text, whose offsets `move` gives."""
+        sentences, tagged = [], []
+        for sentence, tags in zip(self.sentences, self.tagged, strict=True):
+            sentences.append(sentence._replace(start=move(sentence.start), end=move(sentence.end)))
+            entities = [
+                entity._replace(spans=tuple((move(start), move(end)) for start, end in entity.spans))
+                for entity in (each.shifted(sentence.start) for each in tags.entities)
+            ]
+            tagged.append(tags._replace(entities=[entity.shifted(-sentences[-1].start) for entity in entities]))
+        return self._replace(folded=fold(text), sentences=sentences, tagged=tagged)
 
 
 class Pipeline:
@@ -85,7 +98,10 @@ class Pipeline:
             readings = [_prepare(report) for report in chunk]
             texts = [each.folded[sentence.start : sentence.end] for each in readings for sentence in each.sentences]
             tagged = iter(self.tagger.tag(texts))
-            yield from (each._replace(tagged=[next(tagged) for _ in each.sentences]) for each in readings)
+            for each in readings:
+                reading, text = each._replace(tagged=[next(tagged) for _ in each.sentences]), each.report.text
+                is_whole = reading.refusal or len(reading.folded) == len(text)
+                yield reading if is_whole else reading.moved(text, Unaccented(text).to_original)
 
     def extract(self, reports: Iterable[Report]) -> Iterator[Record]:
         """One record a report, in order. A bad report is quarantined, and never stops the others."""
@@ -98,6 +114,12 @@ class Pipeline:
             yield record
 
     def interpret(self, reading: Reading) -> Record:
+        if reading.refusal or not (unaccented := Unaccented(reading.report.text)).marks:
+            return self._interpret(reading)
+        record = self._interpret(reading.moved(unaccented.text, unaccented.from_original))
+        return Record.model_validate(_with_evidence_moved(record.model_dump(), unaccented.to_original))
+
+    def _interpret(self, reading: Reading) -> Record:
         report, folded = reading.report, reading.folded
         if reading.refusal or not reading.language:
             return _quarantined(reading, reading.refusal)
@@ -126,6 +148,19 @@ class Pipeline:
         return record
 
 
+def _with_evidence_moved(value: Any, move: Callable[[int], int]) -> Any:
+    if isinstance(value, list):
+        return [_with_evidence_moved(each, move) for each in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        name: [(move(start), move(end)) for start, end in each]
+        if name == "evidence"
+        else _with_evidence_moved(each, move)
+        for name, each in value.items()
+    }
+
+
 def chunks(reports: Iterable[Report], characters: int) -> Iterator[list[Report]]:
     chunk: list[Report] = []
     size = 0
@@ -142,11 +177,12 @@ def chunks(reports: Iterable[Report], characters: int) -> Iterator[list[Report]]
 def _prepare(report: Report) -> Reading:
     if refusal := refusal_before_reading(report):
         return Reading(report, "", None, [], refusal, [])
-    folded = fold(report.text)
+    text = Unaccented(report.text).text
+    folded = fold(text)
     language = report.language or detect_language(folded)
     if language is None or language not in languages():
         return Reading(report, folded, None, [], unsupported_language(), [])
-    return Reading(report, folded, language, split_sentences(report.text, folded, lexicon(language)), None, [])
+    return Reading(report, folded, language, split_sentences(text, folded, lexicon(language)), None, [])
 
 
 def _quarantined(reading: Reading, reason: str | None) -> Record:

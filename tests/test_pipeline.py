@@ -1,5 +1,6 @@
 import json
 import random
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -124,3 +125,26 @@ def test_accuracy_on_the_development_reports(dev_data):
 def test_only_a_cancer_that_is_called_is_staged(pipeline, text, staged):
     (record,) = pipeline.extract([Report("r", text)])
     assert (len(record.lesions), record.stage is not None) == (1, staged)
+
+
+def test_accents_stored_apart_give_the_same_record_and_quotes(pipeline):
+    def quoted(value, text):
+        if isinstance(value, dict):
+            quotes = [unicodedata.normalize("NFC", text[start:end]) for start, end in value.get("evidence", [])]
+            return {name: quoted(each, text) for name, each in value.items()} | {"evidence": quotes}
+        return [quoted(each, text) for each in value] if isinstance(value, list) else value
+
+    texts = [report.text for report in REPORTS if "ó" in report.text]
+    results = []
+    for form in ("NFC", "NFD"):
+        reports = [Report("r", unicodedata.normalize(form, text)) for text in texts]
+        records = zip(pipeline.extract(reports), reports, strict=True)
+        words = [
+            unicodedata.normalize("NFC", reading.report.text[start:end])
+            for reading in pipeline.tag(reports)
+            for entity in reading.entities
+            for start, end in entity.spans
+        ]
+        results.append(([quoted(record.model_dump(), report.text) for record, report in records], words))
+    assert len(texts) > 50
+    assert results[0] == results[1]
