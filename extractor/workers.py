@@ -1,5 +1,6 @@
 """Extraction on every core: most of its time is Python, which threads do not share out."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -38,6 +39,7 @@ def _start_worker(open_pipeline: Callable[..., Pipeline]) -> None:
     global _open_pipeline
     _open_pipeline = cache(open_pipeline)  # opened by the first task, so that its errors reach the caller
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    gc.set_threshold(100_000)  # linking makes many short-lived objects
     Thread(target=_exit_with_parent, daemon=True).start()
 
 
