@@ -101,6 +101,5 @@ def _mark_differential(statement: Statement, lexicon: Lexicon) -> None:
     if lexicon.head_last:
         return
     for cue in (term for term in statement.terms if term.kind == "possible"):
-        listed = list(takewhile(lambda term: term.kind in ("benign", "malignancy"), statement.terms[cue.index + 1 :]))
-        for term in listed:
+        for term in takewhile(lambda term: term.kind in ("benign", "malignancy"), statement.terms[cue.index + 1 :]):
             term.assertion = "possible" if term.assertion == "present" else term.assertion

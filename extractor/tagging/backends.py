@@ -23,13 +23,13 @@ def usable_cores() -> int:
 
 def worker_count(device: str) -> int:
     """Processes to extract with: one a core, or one for a GPU."""
-    return 1 if device != "cpu" and _has_cuda() else min(usable_cores(), _MOST_WORKERS)
+    return 1 if _runs_on_cuda(device) else min(usable_cores(), _MOST_WORKERS)
 
 
 def open_backend(folder: Path, device: str, threads: int | None = None) -> Backend:
     if device not in ("auto", "cpu", "cuda"):
         raise ConfigError(f"Unknown device {device!r}. Use auto, cpu or cuda.")
-    if device != "cpu" and _has_cuda():
+    if _runs_on_cuda(device):
         return torch_backend(folder, "cuda")
     if device == "cuda":
         raise ConfigError("CUDA is not available. Install the `train` extra on a machine with a GPU, or use the CPU.")
@@ -37,8 +37,8 @@ def open_backend(folder: Path, device: str, threads: int | None = None) -> Backe
     return onnx_backend(folder, threads) if (folder / GRAPH).exists() else torch_backend(folder, "cpu")
 
 
-def _has_cuda() -> bool:
-    if not (shutil.which("nvidia-smi") and find_spec("torch")):
+def _runs_on_cuda(device: str) -> bool:
+    if device == "cpu" or not (shutil.which("nvidia-smi") and find_spec("torch")):
         return False
     import torch
 

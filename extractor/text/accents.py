@@ -10,8 +10,8 @@ class Unaccented:
     """A text without such marks, and offsets between it and the original. A mark goes with the letter before it."""
 
     def __init__(self, original: str) -> None:
-        self.text = _MARK.sub("", original)
         self.marks = [mark.start() for mark in _MARK.finditer(original)]
+        self.text = _MARK.sub("", original) if self.marks else original
         self._gaps = [mark - before for before, mark in enumerate(self.marks)]
 
     def to_original(self, offset: int) -> int:
