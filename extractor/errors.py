@@ -26,6 +26,10 @@ class RefusedError(CtregError):
     """A guard stopped the job: another is running, the source is not the usual one, or too much would be deleted."""
 
 
+class WorkerError(CtregError):
+    """A worker process died. Running again may work."""
+
+
 @contextmanager
 def without_report_text() -> Iterator[None]:
     """Names an unforeseen error by its class and place alone, since its message may quote a report."""
