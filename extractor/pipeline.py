@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extractor.facts.linker import link
-from extractor.facts.terms import read_statement
-from extractor.guidelines.fleischner import fleischner
-from extractor.guidelines.lung_rads import lung_rads
-from extractor.guidelines.primary import infer_indication, primaries
+from extractor.facts.report_facts import ReportFacts
+from extractor.facts.terms import Statement, read_statement
+from extractor.guidelines.derivation import derive_record
+from extractor.guidelines.primary import infer_indication
 from extractor.guidelines.results import Edition
-from extractor.guidelines.staging import derive_stage, edition_on
 from extractor.quality.admission import refusal_after_reading, refusal_before_reading, unsupported_language
 from extractor.quality.review import review_reasons
 from extractor.record import Record
@@ -119,30 +118,34 @@ class Pipeline:
         record = self._interpret(reading.moved(unaccented.text, unaccented.from_original))
         return Record.model_validate(_with_evidence_moved(record.model_dump(), unaccented.to_original))
 
-    def _interpret(self, reading: Reading) -> Record:
-        report, folded = reading.report, reading.folded
+    def facts(self, reading: Reading) -> ReportFacts:
+        """All that a record is derived from, also where the report would be quarantined after it is read."""
         if reading.refusal or not reading.language:
-            return _quarantined(reading, reading.refusal)
-        words = self._lexicons[reading.language]
+            return ReportFacts()
+        unaccented = Unaccented(reading.report.text)
+        facts, _ = self._link(reading.moved(unaccented.text, unaccented.from_original), reading.language)
+        rows: list[Any] = [*facts.lesions, *facts.nodes, *facts.findings, *facts.invasions, *facts.metastases]
+        rows += [*facts.deposits, *facts.cysts, *facts.stated_tnm.values(), facts.stated_lung_rads]
+        for spans in {id(row.evidence): row.evidence for row in rows if row}.values():  # rows may share a list
+            spans[:] = [(unaccented.to_original(start), unaccented.to_original(end)) for start, end in spans]
+        return facts
+
+    def _link(self, reading: Reading, language: str) -> tuple[ReportFacts, list[Statement]]:
+        words = self._lexicons[language]
         statements = [
-            read_statement(sentence, folded, tagged, words)
+            read_statement(sentence, reading.folded, tagged, words)
             for sentence, tagged in zip(reading.sentences, reading.tagged, strict=True)
         ]
-        facts = link(folded, statements, words, screening=report.indication == "screening")
-        if refusal := refusal_after_reading(folded, statements, words):
+        return link(reading.folded, statements, words, screening=reading.report.indication == "screening"), statements
+
+    def _interpret(self, reading: Reading) -> Record:
+        if reading.refusal or not reading.language:
+            return _quarantined(reading, reading.refusal)
+        facts, statements = self._link(reading, reading.language)
+        if refusal := refusal_after_reading(reading.folded, statements, self._lexicons[reading.language]):
             return _quarantined(reading, refusal)
-        indication: Any = report.indication or infer_indication(facts)
-        record = Record(
-            report_id=report.report_id, language=reading.language, indication=indication, lesions=facts.lesions,
-            nodes=facts.nodes, findings=facts.findings, invasions=facts.invasions, metastases=facts.metastases,
-            lung_rads=lung_rads(facts, indication == "screening", report.exam_date),
-        )  # fmt: skip
-        if (tumours := primaries(facts, indication)) is not None:
-            edition = self._edition or edition_on(report.exam_date)
-            record.stage = derive_stage(facts, tumours, edition)
-            record.other_edition_stage = derive_stage(facts, tumours, 9 if edition == 8 else 8)
-        elif indication is None:
-            record.fleischner = fleischner(facts, report.age, report.exam_date)
+        indication = reading.report.indication or infer_indication(facts)
+        record = derive_record(reading.report, reading.language, facts, indication, self._edition)
         record.review_reasons = review_reasons(record, facts, statements)
         record.needs_review = bool(record.review_reasons)
         return record

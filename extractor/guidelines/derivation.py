@@ -1,0 +1,30 @@
+"""A report's record from its facts, whether the linker read them or a registrar corrected them."""
+
+from typing import Any
+
+from extractor.facts.report_facts import ReportFacts
+from extractor.guidelines.fleischner import fleischner
+from extractor.guidelines.lung_rads import lung_rads
+from extractor.guidelines.primary import primaries
+from extractor.guidelines.results import Edition
+from extractor.guidelines.staging import derive_stage, edition_on
+from extractor.record import Record
+from extractor.source.report import Report
+
+
+def derive_record(
+    report: Report, language: str | None, facts: ReportFacts, indication: Any, edition: Edition | None
+) -> Record:
+    """With no edition, the stage is by the one in force on the exam date."""
+    record = Record(
+        report_id=report.report_id, language=language, indication=indication, lesions=facts.lesions,
+        nodes=facts.nodes, findings=facts.findings, invasions=facts.invasions, metastases=facts.metastases,
+        lung_rads=lung_rads(facts, indication == "screening", report.exam_date),
+    )  # fmt: skip
+    if (tumours := primaries(facts, indication)) is not None:
+        edition = edition or edition_on(report.exam_date)
+        record.stage = derive_stage(facts, tumours, edition)
+        record.other_edition_stage = derive_stage(facts, tumours, 9 if edition == 8 else 8)
+    elif indication is None:
+        record.fleischner = fleischner(facts, report.age, report.exam_date)
+    return record
