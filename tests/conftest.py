@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from extractor.registry.embedded import EmbeddedPostgres
+from tests.browser import chromium, watched_page
 from tests.servers import mysql_server
 from tests.site import Site, execute
 
@@ -69,3 +70,16 @@ def mysql_site(postgres, mysql) -> Site:
 @pytest.fixture(params=["site", "postgres_site", "mysql_site"])
 def any_site(request) -> Site:
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session: while it lives, Playwright keeps an event loop running in this thread."""
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    with watched_page(browser) as page:
+        yield page
