@@ -29,7 +29,11 @@ CONTRACT_TABLES = (
     "reports", "lesions", "tumors", "nodules", "lymph_nodes", "findings", "invasions", "metastases", "staging",
     "screening", "evidence", "quarantine",
 )  # fmt: skip
-ANALYST_TABLES = (*CONTRACT_TABLES, "fleischner", "runs", "quality_results", "held_batches")
+COUNTING_TABLES = (
+    "exams", "exam_facts", "patients", "stage_reasons", "stage_by_year", "cancer_facts", "nodule_timelines",
+    "follow_ups", "lung_rads_by_year", "overdue_follow_ups",
+)  # fmt: skip
+ANALYST_TABLES = (*CONTRACT_TABLES, *COUNTING_TABLES, "fleischner", "runs", "quality_results", "held_batches")
 MARKER = "ZQXMARKER"
 
 
