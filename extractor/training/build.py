@@ -47,8 +47,7 @@ def build(recipe: Recipe, output: Path, teacher_folder: Path, reuse_teacher: boo
         taught = read_corpus([teacher_folder / _TAUGHT])
         log.info("Training the student on %d labelled and %d taught sentences", len(examples), len(taught))
         tokenizer = Tokenizer.from_file(str(teacher_folder / TOKENIZER))
-        texts = [example.text for example in examples]
-        student = new_student(recipe.student, Network.load(teacher_folder), tokenizer, texts)
+        student = new_student(recipe.student, Network.load(teacher_folder), tokenizer, examples)
         _train(*student, recipe.student, examples, taught, augmenter, output)
     export(output, [example.text for example in random.sample(examples, min(len(examples), _CALIBRATION_SENTENCES))])
 

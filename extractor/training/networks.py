@@ -14,6 +14,7 @@ from extractor.tagging.network import Network
 from extractor.tagging.tokens import plain
 from extractor.training.corpus import Example
 from extractor.training.recipe import Student, Teacher
+from extractor.training.vocabulary import common_words, with_words
 
 
 def new_teacher(recipe: Teacher, examples: Sequence[Example]) -> tuple[Network, Tokenizer]:
@@ -40,12 +41,13 @@ def new_teacher(recipe: Teacher, examples: Sequence[Example]) -> tuple[Network, 
 
 
 def new_student(
-    recipe: Student, teacher: Network, tokenizer: Tokenizer, texts: Sequence[str]
+    recipe: Student, teacher: Network, tokenizer: Tokenizer, examples: Sequence[Example]
 ) -> tuple[Network, Tokenizer]:
     """Its embeddings are the teacher's principal components, so that words outside the corpus keep their meaning."""
-    small_tokenizer, kept = _cut_vocabulary(tokenizer, texts, recipe.common_tokens)
+    pieces, kept = _cut_vocabulary(tokenizer, [example.text for example in examples], recipe.common_tokens)
+    words = common_words(pieces, examples, recipe.word_uses) if recipe.word_uses else []
     config = BertConfig(
-        vocab_size=len(kept),
+        vocab_size=len(kept) + len(words),
         hidden_size=recipe.width,
         num_hidden_layers=recipe.layers,
         num_attention_heads=recipe.heads,
@@ -59,12 +61,14 @@ def new_student(
     settings = Settings(config.to_diff_dict(), *labels, recipe.lstm_size, recipe.transformer_layers, recipe.heads)
     student = Network(settings, dropout=recipe.dropout)
     with torch.no_grad():
-        words = teacher.encoder.get_input_embeddings().weight[kept]
-        words = words - words.mean(dim=0)
-        reduced = words @ torch.linalg.svd(words, full_matrices=False).Vh[: recipe.width].T
+        vectors = teacher.encoder.get_input_embeddings().weight[kept]
+        vectors = vectors - vectors.mean(dim=0)
+        reduced = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[: recipe.width].T
+        spellings = [each.ids for each in pieces.encode_batch(words, add_special_tokens=False)]
+        reduced = torch.cat([reduced, *(reduced[ids].sum(dim=0, keepdim=True) / len(ids) ** 0.5 for ids in spellings)])
         # Large against the learning rate, so that training moves a word only a little from its untrained neighbours.
         student.encoder.get_input_embeddings().weight.copy_(reduced * 0.25 / reduced.std())
-    return student, small_tokenizer
+    return student, with_words(pieces, words)
 
 
 def _cut_vocabulary(tokenizer: Tokenizer, texts: Sequence[str], common_tokens: int) -> tuple[Tokenizer, list[int]]:

@@ -37,6 +37,7 @@ class Student(Schedule):
     common_tokens: int = Field(
         description="How many of the teacher's commonest word pieces to keep beside the corpus's"
     )
+    word_uses: int = Field(0, description="A word or phrase used this often becomes one token; 0 makes none")
     taught_sentences: int = Field(description="How many new sentences the teacher labels")
 
 

@@ -16,9 +16,11 @@ from extractor.tagging.network import Network
 from extractor.tagging.tokens import batches_of_one_length, plain, tokenise
 from extractor.training.corpus import Example
 from extractor.training.recipe import Schedule
+from extractor.training.vocabulary import without_words
 
 log = logging.getLogger(__name__)
 _WARM_UP = 0.06
+_SPELLED_OUT = 0.25  # of sentences, so that the pieces of common words keep their meaning for rare ones
 _BATCHES_A_STEP = 2  # a batch has one length, so a step mixes several
 
 Row = tuple[list[int], Sequence[Any]]  # a window's tokens, and its targets
@@ -42,6 +44,7 @@ def fit(
 ) -> list[float]:
     """Train in place to tag, and return each epoch's loss a token."""
     unknown = tokenizer.encode("\U0001f9ff", add_special_tokens=False).ids[0]
+    speller = without_words(tokenizer)
 
     def loss(tokens: Tensor, tags: Tensor) -> Tensor:
         hidden = (torch.rand(tokens.shape) < schedule.token_dropout).to(tokens.device)
@@ -49,10 +52,13 @@ def fit(
             btn, overlap = network(tokens.masked_fill(hidden, unknown))
         return tagging_loss(network, btn.float(), overlap.float(), tags)
 
-    objective = Objective(
-        lambda: tagged_rows(network, tokenizer, epoch_examples()), loss, tagging_rates(network, schedule)
-    )
-    return optimise(network, objective, schedule, after_epoch)
+    def epoch_rows() -> list[Row]:
+        examples = list(epoch_examples())
+        random.shuffle(examples)
+        cut = int(_SPELLED_OUT * len(examples))
+        return tagged_rows(network, speller, examples[:cut]) + tagged_rows(network, tokenizer, examples[cut:])
+
+    return optimise(network, Objective(epoch_rows, loss, tagging_rates(network, schedule)), schedule, after_epoch)
 
 
 def optimise(
