@@ -20,7 +20,7 @@ from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.folder import Settings
 from extractor.text.fold import fold
 from extractor.text.sentences import Sentence
-from extractor.training.corpus import Example, read_corpus
+from extractor.training.corpus import WHOLE, Example, read_corpus
 from extractor.training.fact_scoring import LabelledReport, read_labelled
 
 _ONE_PATIENT_IN = 5  # is held out
@@ -106,7 +106,7 @@ def _has_gold(file: Path) -> bool:
 
 def _read_tagged(file: Path, shipped: Pipeline) -> Iterator[Reading]:
     """Markup, or the JSON lines of `ctreg tag`, cut into sentences as the pipeline cuts them."""
-    examples = read_corpus([file])
+    examples = read_corpus([file], WHOLE)
     settings = Settings.load(SHIPPED_MODEL)
     labels = {entity.label for example in examples for entity in example.entities}
     if unknown := labels - {*settings.btn_labels, *settings.overlap_labels}:
