@@ -19,7 +19,10 @@ INNER_LABELS = ("Measure", "Abbreviation")
 
 
 class Columns:
-    def __init__(self, labels: Sequence[str], count: int, discontinuous: bool) -> None:
+    def __init__(
+        self, labels: Sequence[str], count: int, discontinuous: bool, inner: Sequence[str] = INNER_LABELS
+    ) -> None:
+        self._inner = inner
         self.labels = list(labels)
         self.count = count
         self._step = 3 if discontinuous else 2
@@ -42,13 +45,13 @@ class Columns:
         taken: list[set[int]] = [set() for _ in columns]
         middles = [(start + end) / 2 for start, end in offsets]
         own = [entity for entity in entities if entity.label in self._first_tag]
-        own.sort(key=lambda entity: (entity.label in INNER_LABELS, entity.spans[0][0], -entity.spans[-1][1]))
+        own.sort(key=lambda entity: (entity.label in self._inner, entity.spans[0][0], -entity.spans[-1][1]))
         for entity in own:
             pieces = [range(bisect_right(middles, start), bisect_left(middles, end)) for start, end in entity.spans]
             if not all(pieces) or (len(pieces) > 1 and self._step == 2):
                 continue
             extent = set(range(pieces[0].start, pieces[-1].stop))  # gaps too, or D would resume the wrong entity
-            order = range(self.count)[:: -1 if entity.label in INNER_LABELS else 1]
+            order = range(self.count)[:: -1 if entity.label in self._inner else 1]
             if (number := next((number for number in order if not taken[number] & extent), None)) is not None:
                 column = columns[number]
                 taken[number] |= extent

@@ -18,12 +18,12 @@ class Tokens(NamedTuple):
     ids: list[int]  # with the encoder's opening and closing markers
     offsets: list[Span]  # without them
 
-    def windows(self) -> Iterator[tuple[list[int], slice, slice]]:
+    def windows(self, size: int = WINDOW) -> Iterator[tuple[list[int], slice, slice]]:
         """Overlapping windows that cover the sentence: ids, the sentence's tokens in it, and its own that count."""
         length, done = len(self.offsets), 0
         while done < length:
-            start = max(0, min(done - _MARGIN, length - WINDOW))
-            end = min(length, start + WINDOW)
+            start = max(0, min(done - _MARGIN, length - size))
+            end = min(length, start + size)
             until = end if end == length else end - _MARGIN
             ids = [self.ids[0], *self.ids[1 + start : 1 + end], self.ids[-1]]
             yield ids, slice(start, end), slice(done - start, until - start)
