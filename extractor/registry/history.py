@@ -12,8 +12,8 @@ from extractor.registry.copying import copy_rows
 from extractor.registry.records import read_records
 
 _EXAMS = text("""
-    SELECT report_id, patient_id, exam_date FROM registry.reports
-    WHERE status = 'ok' AND (patient_id = ANY(:patients) OR report_id = ANY(:ids))
+    SELECT report_id, patient_id, exam_date FROM registry.exams  -- which leaves preliminary reports out
+    WHERE patient_id = ANY(:patients) OR report_id = ANY(:ids)
 """)
 _PARTS_USED = ("lesions", "stage", "lung_rads")
 
@@ -37,3 +37,5 @@ def rebuild_history(connection: Connection, patients: Collection[str | None], wr
     histories = [history_of(exams) for exams in exams_by_owner.values()]
     for table in History._fields:
         copy_rows(connection, table, [vars(row) for history in histories for row in getattr(history, table)])
+    summarise = text("CALL registry.summarise_patients(CAST(:patients AS text[]), CAST(:ids AS text[]))")
+    connection.execute(summarise, {"patients": list(patients), "ids": list(written)})
