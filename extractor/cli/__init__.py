@@ -9,6 +9,7 @@ from extractor.cli.airflow import airflow
 from extractor.cli.corrections import correct
 from extractor.cli.demo import demo, samples
 from extractor.cli.extract import extract, tag
+from extractor.cli.labels import compare, convert
 from extractor.cli.loading import backfill, run
 from extractor.cli.models import model_app, retrain
 from extractor.cli.operating import discard, quarantine_app, release, status
@@ -34,6 +35,8 @@ for command in (
     tag,
     train,
     evaluate,
+    compare,
+    convert,
     airflow,
     samples,
 ):

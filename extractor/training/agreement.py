@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from extractor.tagging.entities import Entity
+from extractor.tagging.formats import split_label
 from extractor.training.document import Document
 from extractor.training.metrics import Labelling
 
@@ -69,6 +70,10 @@ def pair_documents(first: Sequence[Document], second: Sequence[Document]) -> Pai
         only_first=[document for index, document in enumerate(first) if index not in partners],
         only_second=[document for index, document in enumerate(second) if index not in taken],
     )
+
+
+def without_kinds(labelling: Labelling) -> list[list[Entity]]:
+    return [[entity._replace(label=split_label(entity.label)[0]) for entity in entities] for entities in labelling]
 
 
 def _respaced(document: Document, text: str) -> Iterator[Entity]:

@@ -1,5 +1,6 @@
 """Documents as BRAT standoff: a .txt file, and an .ann file of offsets into it."""
 
+import codecs
 import re
 import unicodedata
 from bisect import bisect_left
@@ -33,11 +34,13 @@ def read_brat(annotations: Path, text_file: Path | None = None, encoding: str | 
     text_file = text_file or annotations.with_suffix(".txt")
     if not text_file.is_file():
         raise InputError(f"{annotations} has no {text_file.name} beside it.")
-    document = parse_brat(read_text(text_file, encoding), read_text(annotations, encoding), str(annotations))
+    has_mark = text_file.read_bytes().startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    document = parse_brat(read_text(text_file, encoding), read_text(annotations, encoding), str(annotations), has_mark)
     return document._replace(id=unquote(_REPEAT_NUMBER.sub("", annotations.stem)))
 
 
-def parse_brat(text: str, annotations: str, name: str) -> Document:
+def parse_brat(text: str, annotations: str, name: str, has_mark: bool = False) -> Document:
+    """`has_mark` if a byte order mark came before the text."""
     mentions: dict[str, _Mention] = {}
     others = []
     for number, line in numbered_lines(annotations):
@@ -64,7 +67,7 @@ def parse_brat(text: str, annotations: str, name: str) -> Document:
             remarks.append(renumbered)
         else:
             unread.append("BRAT line about an entity that is not there")
-    move = _way_of_counting(text, list(mentions.values()), name)
+    move = _way_of_counting(text, list(mentions.values()), name, has_mark)
     entities = [
         Entity(
             f"{mention.label}.{kinds[old]}" if old in kinds else mention.label,
@@ -109,10 +112,10 @@ def _renumbered(remark: re.Match[str], numbers: dict[str, str]) -> str | None:
     return f"{remark['id']}\t{body}{remark['note'] or ''}"
 
 
-def _way_of_counting(text: str, mentions: list[_Mention], name: str) -> Callable[[int], int]:
+def _way_of_counting(text: str, mentions: list[_Mention], name: str, has_mark: bool) -> Callable[[int], int]:
     """From the file's offsets to the text's, by the first way of counting under which every entity has its words."""
     fewest: list[int] = []
-    for move in _countings(text):
+    for move in _countings(text, has_mark):
         if not (wrong := [mention.line for mention in mentions if not _agrees(text, mention, move)]):
             return move
         fewest = min(fewest or wrong, wrong, key=len)
@@ -123,12 +126,13 @@ def _way_of_counting(text: str, mentions: list[_Mention], name: str) -> Callable
     )
 
 
-def _countings(text: str) -> Iterator[Callable[[int], int]]:
+def _countings(text: str, has_mark: bool) -> Iterator[Callable[[int], int]]:
     """Editors and Git change line ends after labelling, and some tools count a byte order mark or UTF-16 units."""
     yield lambda offset: offset
     short = [found.start() - before for before, found in enumerate(re.finditer("\r\n", text))]
     yield lambda offset: offset + bisect_left(short, offset)
-    yield lambda offset: offset - 1
+    if has_mark:
+        yield lambda offset: offset - 1
     for counted_twice in ("(?<!\r)\n", "[\U00010000-\U0010ffff]"):
         long = [found.start() + before for before, found in enumerate(re.finditer(counted_twice, text))]
         yield lambda offset: offset - bisect_left(long, offset)  # noqa: B023 (it is used before the next is made)

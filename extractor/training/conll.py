@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from extractor.errors import InputError
@@ -58,10 +58,12 @@ def parse_conll(content: str, name: str) -> Iterator[Document]:
 
 def as_conll(document: Document, columns: int = 1, comments: bool = True) -> str:
     """What BIO cannot hold is left out: a discontinuous entity, and one that finds no free column."""
-    entities = [entity._replace(label=one_word(entity.label)) for entity in document.entities]
-    labels = sorted({entity.label for entity in entities})
-    scheme = Columns(labels, columns, discontinuous=False)
-    tags = ["O", *(f"{role}-{label}" for label in labels for role in "BI")]
+    labels = sorted({entity.label for entity in document.entities})
+    # Under numbers no label is one of our own, which Columns would place by their habits and not by position.
+    numbers = {label: str(number) for number, label in enumerate(labels)}
+    entities = [Entity(numbers[label], spans) for label, spans in _flat(document)]
+    scheme = Columns(list(numbers.values()), columns, discontinuous=False)
+    tags = ["O", *(f"{role}-{one_word(label)}" for label in labels for role in "BI")]
     if comments:
         lines = [f"# id = {_quoted(document.id)}", f"# text = {_quoted(document.text)}"]
     else:
@@ -81,13 +83,23 @@ def as_conll(document: Document, columns: int = 1, comments: bool = True) -> str
     return "".join(f"{line}\n" for line in lines)
 
 
+def columns_needed(document: Document) -> int:
+    """The most continuous entities that share a character."""
+    steps = sorted(step for _, ((start, end),) in _flat(document) for step in ((start, 1), (end, -1)))
+    return max(accumulate(step for _, step in steps), default=1)
+
+
+def _flat(document: Document) -> list[tuple[str, tuple[Span, ...]]]:
+    return sorted({(entity.label, entity.spans) for entity in document.entities if len(entity.spans) == 1})
+
+
 def _quoted(text: str) -> str:
     return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
 def _tokens(document: Document) -> list[Span]:
     """Words, signs and single Chinese characters. A word is parted where an entity starts or ends inside it."""
-    edges = sorted({edge for entity in document.entities if len(entity.spans) == 1 for edge in entity.spans[0]})
+    edges = sorted({edge for _, (span,) in _flat(document) for edge in span})
     tokens: list[Span] = []
     for start, end in (found.span() for found in _TOKEN.finditer(document.text)):
         tokens += pairwise([start, *edges[bisect_left(edges, start + 1) : bisect_left(edges, end)], end])
@@ -172,6 +184,8 @@ def _document(draft: _Draft, name: str) -> Document:
             offsets.append((start, position))
         for column in zip(*(row.tags for row in rows), strict=True):
             entities += _entities(column, offsets)
+    if _TOKEN.search(text, position):
+        raise InputError(f"{name}, line {draft.line}: the tokens end before the `# text` does.")
     entities.sort(key=lambda entity: entity.spans)
     return Document(draft.id, text, entities, place=f"{name}, line {draft.line}", unread=tuple(sorted(draft.unread)))
 

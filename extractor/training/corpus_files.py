@@ -1,5 +1,6 @@
 """Files and folders of labelled documents, in any of the formats."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from extractor.errors import InputError
 from extractor.tagging.formats import as_brat
 from extractor.text.lexicon import languages
 from extractor.training.brat import parse_brat, read_brat, write_brat
-from extractor.training.conll import as_conll, looks_like_conll, parse_conll
+from extractor.training.conll import as_conll, columns_needed, looks_like_conll, parse_conll
 from extractor.training.document import Document, read_text
 from extractor.training.json_lines import as_json_line, parse_json_lines
 from extractor.training.losses import Losses
@@ -18,6 +19,7 @@ from extractor.training.markup_labels import parse_markup
 Form = Literal["jsonl", "brat", "conll"]
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 CONLL_SUFFIXES = (".conll", ".bio", ".iob", ".iob2", ".bmes")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _SUFFIXES = (".ann", ".txt", *JSON_SUFFIXES, *CONLL_SUFFIXES)
 
 
@@ -33,13 +35,20 @@ def read_documents(paths: Iterable[Path], encoding: str | None = None) -> list[D
 
 
 def write_documents(
-    documents: Sequence[Document], path: Path, form: Form, columns: int = 1, comments: bool = True
+    documents: Sequence[Document], path: Path, form: Form, columns: int | None = None, comments: bool = True
 ) -> Losses:
-    """Returns what the format could not hold, found by reading back what is written. BRAT's `path` is a folder."""
+    """Returns what the format could not hold, found by reading back what is written. BRAT's `path` is a folder.
+
+    CoNLL has as many `columns` of tags as the entities need, unless that is given.
+    """
+    columns = columns or (max(map(columns_needed, documents), default=1) if form == "conll" else 1)
     losses = Losses()
     parts = []
     for document in documents:
-        back: Document | None = document
+        losses.dropped += _dropped(document, form, comments)
+        if form != "jsonl":
+            document = document._replace(text=_SURROGATE.sub("?", document.text))
+        back = document
         if form == "jsonl":
             parts.append(as_json_line(document))
         elif form == "brat":
@@ -47,9 +56,8 @@ def write_documents(
         else:
             labelled = as_conll(document, columns)
             parts.append(labelled if comments else as_conll(document, columns, comments=False))
-            back = next(parse_conll(labelled, document.place), None)
-        losses.count_written(document, back.entities if back else [], flat=form == "conll")
-        losses.dropped += _dropped(document, form, comments)
+            back = next(parse_conll(labelled, document.place))
+        losses.count_written(document, back.entities, flat=form == "conll")
     if form == "brat":
         write_brat(documents, path)
     else:
@@ -66,6 +74,7 @@ def _dropped(document: Document, form: Form, comments: bool) -> Counter[str]:
         dropped.update(f"BRAT {names.get(remark[0], 'normalisation')}" for remark in document.remarks)
     if form != "jsonl":
         dropped.update(f"field {key!r}" for key in document.fields)
+        dropped.update("broken character (a lone surrogate)" for _ in _SURROGATE.finditer(document.text))
         dropped.update("confidence" for entity in document.entities if entity.confidence != 1)
     if form == "conll" and not comments:
         dropped.update(["document's spacing", *(["document's id"] if document.id else [])])

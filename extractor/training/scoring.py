@@ -1,15 +1,17 @@
 """A tagger's entities against the labels of sentences or of whole documents."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from extractor.tagging.columns import INNER_LABELS
 from extractor.tagging.entities import Entity
-from extractor.tagging.tagger import Tagger
 from extractor.training.corpus import Example
 from extractor.training.document import Document, moved
 from extractor.training.metrics import MATCHES, Labelling, Subset, measure, shared_characters
 from extractor.training.passages import cut
+
+if TYPE_CHECKING:
+    from extractor.tagging.tagger import Tagger
 
 _SURE = 0.98
 
@@ -23,7 +25,7 @@ class Score(NamedTuple):
     lenient_f1: float
 
 
-def score(tagger: Tagger, examples: Sequence[Example]) -> dict[str, Score]:
+def score(tagger: "Tagger", examples: Sequence[Example]) -> dict[str, Score]:
     found = [tagged.entities for tagged in tagger.tag([example.text for example in examples])]
     return score_entities([example.entities for example in examples], found)
 
@@ -57,7 +59,7 @@ def tag_documents(
     ]
 
 
-def disagreements(tagger: Tagger, examples: Sequence[Example]) -> Iterator[str]:
+def disagreements(tagger: "Tagger", examples: Sequence[Example]) -> Iterator[str]:
     """Entities that the tagger is sure of and the labels deny. Run it on sentences that the tagger never saw."""
     for example, tagged in zip(examples, tagger.tag([example.text for example in examples]), strict=True):
         for found in tagged.entities:

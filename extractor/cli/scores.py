@@ -1,0 +1,22 @@
+"""Scores as a table or as JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+
+def print_scores(scores: Mapping[str, Mapping[str, object]], as_json: bool) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    if as_json:
+        print(json.dumps(scores))
+        return
+    rows: list[Sequence[str]] = [["", *(name.replace("_", " ") for name in next(iter(scores.values()), {}))]]
+    for name, figures in scores.items():
+        rows.append([name, *(f"{each:.3f}" if isinstance(each, float) else str(each) for each in figures.values())])
+    if len(rows[0]) > len(rows):  # the longer side runs down the page
+        rows = list(zip(*rows, strict=True))
+    table = Table(*(Column(heading, overflow="fold") for heading in rows[0]))
+    for row in rows[1:]:
+        table.add_row(*row)
+    Console(markup=False).print(table)
