@@ -6,6 +6,7 @@ import sys
 import typer
 
 from extractor.cli.airflow import airflow
+from extractor.cli.analysis import export, summary
 from extractor.cli.corrections import correct
 from extractor.cli.demo import demo, samples
 from extractor.cli.extract import extract, tag
@@ -28,6 +29,8 @@ for command in (
     run,
     backfill,
     status,
+    summary,
+    export,
     release,
     discard,
     correct,

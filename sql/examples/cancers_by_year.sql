@@ -1,11 +1,12 @@
 -- New cancers by year and stage before treatment (TNM 8)
-SELECT extract(year FROM first_date)::integer AS year,
-       count(*) AS cancers,
-       count(*) FILTER (WHERE group8 ~ '^I([AB]|$)') AS "I",
-       count(*) FILTER (WHERE group8 ~ '^II([AB]|$)') AS "II",
-       count(*) FILTER (WHERE group8 ~ '^III') AS "III",
-       count(*) FILTER (WHERE group8 ~ '^IV') AS "IV",
-       count(*) FILTER (WHERE group8 IS NULL OR group8 !~ '^I') AS other
-FROM registry.tumors
-GROUP BY 1
-ORDER BY 1;
+SELECT year,
+       sum(cancers)::integer AS cancers,
+       coalesce(sum(cancers) FILTER (WHERE stage = '0'), 0)::integer AS "0",
+       coalesce(sum(cancers) FILTER (WHERE stage = 'I'), 0)::integer AS "I",
+       coalesce(sum(cancers) FILTER (WHERE stage = 'II'), 0)::integer AS "II",
+       coalesce(sum(cancers) FILTER (WHERE stage = 'III'), 0)::integer AS "III",
+       coalesce(sum(cancers) FILTER (WHERE stage = 'IV'), 0)::integer AS "IV",
+       coalesce(sum(cancers) FILTER (WHERE stage = 'unknown'), 0)::integer AS unknown
+FROM registry.stage_by_year
+GROUP BY year
+ORDER BY year;

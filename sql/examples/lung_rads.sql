@@ -1,5 +1,4 @@
--- Screening exams by Lung-RADS, from the report alone and with earlier exams
-SELECT category, category_with_history, count(*) AS exams
-FROM registry.screening
-GROUP BY 1, 2
-ORDER BY 1, 2;
+-- Screened patients by year and Lung-RADS category, at their first screen of the year
+SELECT year, category, patients, percent
+FROM registry.lung_rads_by_year
+ORDER BY year, category;

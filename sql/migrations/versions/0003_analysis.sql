@@ -202,15 +202,18 @@ BEGIN
         INSERT INTO registry.follow_ups
         SELECT report_id, patient_id, exam_date, guideline, category,
                1 = row_number() OVER (
-                   PARTITION BY patient_id, alone, guideline, date_part('year', exam_date)
-                   ORDER BY exam_date, due_date, report_id
+                   PARTITION BY patient_id, alone, guideline, date_part('year', exam_date) ORDER BY exam_date
                ),
                due_date,
                CASE WHEN staged < exam_date THEN exam_date ELSE least(staged, next_exam) END,
                CASE WHEN staged = least(staged, next_exam) THEN 'cancer_stage'
                     WHEN next_exam IS NOT NULL THEN 'later_ct' END
-        FROM timed
-        WHERE final AND guideline IS NOT NULL
+        FROM (
+            -- Of a patient's reports of one day, the most urgent.
+            SELECT DISTINCT ON (patient_id, alone, guideline, exam_date) * FROM timed
+            WHERE final AND guideline IS NOT NULL
+            ORDER BY patient_id, alone, guideline, exam_date, due_date, category DESC, report_id
+        ) days
     ), seen AS (
         SELECT patient_id, count(*) AS exams, min(exam_date) AS first_date, max(exam_date) AS last_date,
                (array_agg(report_id ORDER BY exam_date DESC NULLS LAST, report_id DESC)

@@ -1,0 +1,1 @@
+"""The registry for analysts: exports, the summary page and the data dictionary. Nothing here writes to it."""

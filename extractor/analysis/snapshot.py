@@ -1,0 +1,56 @@
+"""Reading the registry as it stands at one moment, as its owner or as an analyst."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psycopg2.errors
+from sqlalchemy import Connection, NullPool, text
+from sqlalchemy.exc import DBAPIError
+
+from extractor.databases import connect, engine_for, parse_url, quiet_errors
+from extractor.errors import ConfigError, DatabaseError
+
+_ROLE = "registry"
+_STATE = """
+    SELECT relname FROM pg_class
+    WHERE relnamespace = to_regnamespace('registry')
+      AND (relname <> 'alembic_version' OR pg_has_role(relowner, 'USAGE') AND NOT pg_is_in_recovery())
+"""
+_SETTINGS = """
+    SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
+    SET LOCAL search_path = registry, public; SET LOCAL jit = off; SET LOCAL work_mem = '64MB';
+    SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'
+"""
+
+
+@contextmanager
+def snapshot(url: str | None) -> Iterator[Connection]:
+    """Every query sees the same rows, whatever a run commits meanwhile. It never creates a registry."""
+    parsed = parse_url(url, _ROLE)
+    if parsed.drivername != "postgresql+psycopg2":
+        raise ConfigError(f"The registry must be a postgresql:// URL, not {parsed.drivername}://.")
+    with quiet_errors(_ROLE), connect(engine_for(parsed, _ROLE, poolclass=NullPool), _ROLE) as connection:
+        with connection.begin():
+            tables = set(connection.scalars(text(_STATE)))
+        if "reports" not in tables:
+            raise ConfigError(f"The database {parsed.database} has no registry. `ctreg run` creates and fills one.")
+        if "alembic_version" in tables:  # only its owner can migrate it
+            from extractor.registry.connection import open_registry
+
+            with open_registry(url):
+                pass
+        elif "exams" not in tables:
+            raise ConfigError("An older ctreg made this registry. Its owner's next `ctreg run` brings it up to date.")
+        try:
+            with connection.begin():
+                connection.execute(text(_SETTINGS))
+                yield connection
+        except (DBAPIError, psycopg2.Error) as error:
+            cause = getattr(error, "orig", error)
+            if not isinstance(cause, psycopg2.errors.InsufficientPrivilege):
+                # By its class alone, since its message may quote a report.
+                raise DatabaseError(f"Reading the registry failed with {type(cause).__name__}.") from None
+            raise ConfigError(
+                f"The registry says: {cause.diag.message_primary}. The role ctreg_analyst reads the facts, "
+                "and only the registry's owner reads report text."
+            ) from None
