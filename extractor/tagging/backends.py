@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +16,7 @@ from extractor.tagging.viterbi import Scores
 
 Backend = Callable[[NDArray[np.int64]], list[Scores]]
 _MOST_WORKERS = 8  # each holds a model, and a container can see more cores than it may use
+_MOST_GPU_WORKERS = 4  # each holds torch and a CUDA context too
 
 
 def usable_cores() -> int:
@@ -22,15 +24,22 @@ def usable_cores() -> int:
 
 
 def worker_count(device: str) -> int:
-    """Processes to extract with: one a core, or one for a GPU."""
-    return 1 if _runs_on_cuda(device) else min(usable_cores(), _MOST_WORKERS)
+    """Processes to extract with. A GPU needs several too, since it scores far faster than one core links."""
+    return min(usable_cores(), _MOST_GPU_WORKERS if _runs_on_cuda(device) else _MOST_WORKERS)
+
+
+def batch_tokens(device: str) -> int:
+    """On a CPU, what stays in the cache."""
+    return 65_536 if _runs_on_cuda(device) else 1024
 
 
 def open_backend(folder: Path, device: str, threads: int | None = None) -> Backend:
     if device not in ("auto", "cpu", "cuda"):
         raise ConfigError(f"Unknown device {device!r}. Use auto, cpu or cuda.")
     if _runs_on_cuda(device):
-        return torch_backend(folder, "cuda")
+        import torch
+
+        return torch_backend(folder, "cuda", half=torch.cuda.is_bf16_supported(including_emulation=False))
     if device == "cuda":
         raise ConfigError("CUDA is not available. Install the `train` extra on a machine with a GPU, or use the CPU.")
     # A teacher is never exported.
@@ -52,7 +61,13 @@ def onnx_backend(folder: Path, threads: int | None = None) -> Backend:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or usable_cores()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
+    options.enable_mem_pattern = False  # it is planned anew for every shape, and shapes seldom repeat
+    session = onnxruntime.InferenceSession(
+        folder / GRAPH,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel takes six times as long as its two parts
+    )
     return lambda tokens: session.run(None, {"tokens": tokens})
 
 
@@ -66,5 +81,24 @@ def torch_backend(folder: Path, device: str, half: bool = False) -> Backend:
     def run(tokens: NDArray[np.int64]) -> list[Scores]:
         with torch.inference_mode(), torch.autocast(device, torch.bfloat16, enabled=half):
             return [scores.float().cpu().numpy() for scores in network(torch.from_numpy(tokens).to(device))]
+
+    return within_memory(run, torch.OutOfMemoryError)
+
+
+def within_memory(backend: Backend, out_of_memory: type[Exception]) -> Backend:
+    """Halves a batch that the device has no room for, and keeps later ones as small."""
+    most_tokens = sys.maxsize
+
+    def run(tokens: NDArray[np.int64]) -> list[Scores]:
+        nonlocal most_tokens
+        if tokens.size <= most_tokens or len(tokens) == 1:
+            try:
+                return backend(tokens)
+            except out_of_memory:
+                if len(tokens) == 1:
+                    raise ConfigError("The GPU has no memory left for one sentence. Free it, or use the CPU.") from None
+                most_tokens = tokens.size // 2
+        halves = [run(half) for half in np.array_split(tokens, 2)]
+        return [np.concatenate(scores) for scores in zip(*halves, strict=True)]
 
     return run

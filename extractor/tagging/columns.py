@@ -6,11 +6,13 @@ is how a discontinuous entity is written. Tag 0 is O; a label's tags follow each
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from extractor.tagging.entities import Entity, Span
+from extractor.tagging.viterbi import Indexes, Scores
 
 BEGIN, INSIDE, RESUME = range(3)
 FORBIDDEN = -1e4
@@ -62,22 +64,29 @@ class Columns:
         return columns
 
     def decode(self, column: Sequence[int], offsets: Sequence[Span], probabilities: Sequence[float]) -> list[Entity]:
-        found: list[tuple[int, list[list[int]], list[float]]] = []
-        previous = -1
-        for index, tag in enumerate(column):
-            if not tag:
-                previous = -1
-                continue
-            label, role = divmod(tag - 1, self._step)
-            if role == INSIDE and label == previous:
-                found[-1][1][-1][1] = offsets[index][1]
-            elif role == RESUME and found and found[-1][0] == label:
-                found[-1][1].append(list(offsets[index]))
-            else:
-                found.append((label, [list(offsets[index])], []))
-            found[-1][2].append(probabilities[index])
-            previous = label
-        return [
-            Entity(self.labels[label], tuple([(start, end) for start, end in spans]), round(min(sureness), 2))
-            for label, spans, sureness in found
-        ]
+        sentences = np.zeros(len(column), np.intp)
+        found = self.decode_many(np.array(column, np.intp), offsets, np.array(probabilities, np.float32), sentences)
+        return [entity for _, entity in found]
+
+    def decode_many(
+        self, column: Indexes, offsets: Sequence[Span], probabilities: Scores, sentences: Indexes
+    ) -> list[tuple[int, Entity]]:
+        """One column of sentences laid end to end. `sentences` numbers each token's, and each entity's in the result."""
+        tagged = np.flatnonzero(column)
+        if not len(tagged):
+            return []
+        (labels, roles), owners = np.divmod(column[tagged] - 1, self._step), sentences[tagged]
+        follows = np.concatenate([[False], (labels[1:] == labels[:-1]) & (owners[1:] == owners[:-1])])
+        continues = follows & (roles == INSIDE) & (np.diff(tagged, prepend=0) == 1)
+        pieces = np.flatnonzero(~continues)
+        firsts, lasts = tagged[pieces].tolist(), tagged[np.append(pieces[1:], len(tagged)) - 1].tolist()
+        spans = [(offsets[first][0], offsets[last][1]) for first, last in zip(firsts, lasts, strict=True)]
+        opening = np.flatnonzero(~(follows & (roles == RESUME))[pieces])
+        begins = pieces[opening]
+        entities = map(
+            Entity,
+            [self.labels[label] for label in labels[begins].tolist()],
+            [tuple(spans[first:last]) for first, last in pairwise([*opening.tolist(), len(spans)])],
+            np.minimum.reduceat(probabilities[tagged], begins).astype(float).round(2).tolist(),
+        )
+        return list(zip(owners[begins].tolist(), entities, strict=True))

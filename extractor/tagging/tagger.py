@@ -1,20 +1,24 @@
 """Sentences in, both heads' entities out."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from extractor.tagging.backends import Backend, open_backend
-from extractor.tagging.entities import Span, Tagged
+from extractor.tagging.backends import Backend, batch_tokens, open_backend
+from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.folder import OVERLAP_COLUMNS, TOKENIZER, Settings
-from extractor.tagging.tokens import batches_of_one_length, plain, tokenise
-from extractor.tagging.viterbi import Scores, viterbi
+from extractor.tagging.tokens import Layout, plain, tokenise
+from extractor.tagging.viterbi import Indexes, Scores, best_paths, viterbi
 
-_BATCH_TOKENS = 2048
 _REMEMBERED_SENTENCES = 50_000
+_PART_SENTENCES = 4000  # enough of each length to fill batches
+
+_Scored = tuple[Layout, Scores, Indexes, Scores]  # BERT-BTN's tag scores; the overlap columns' tags and probabilities
 
 
 class Tagger:
@@ -23,62 +27,81 @@ class Tagger:
     ) -> None:
         settings = Settings.load(folder)
         self._run = backend or open_backend(folder, device, threads)
+        self._batch_tokens = batch_tokens(device)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._btn, self._overlap = settings.btn, settings.overlap
         crf = {name: np.array(scores, np.float32) for name, scores in settings.crf.items()}
         starts, transitions = self._btn.constraints()
         self._crf = starts + crf["start_transitions"], transitions + crf["transitions"], crf["end_transitions"]
         self._overlap_constraints = self._overlap.constraints()
+        self._remembers = os.environ.get("CTREG_SENTENCE_CACHE") != "0"
         self._seen: dict[str, Tagged] = {}
 
     def tag(self, sentences: Sequence[str]) -> list[Tagged]:
         """Entities of folded sentences. Reports repeat themselves, so each distinct sentence is tagged once."""
-        if len(self._seen) > _REMEMBERED_SENTENCES:
-            self._seen.clear()
         texts = [plain(sentence) for sentence in sentences]
-        fresh = [text for text in dict.fromkeys(texts) if text not in self._seen]
-        self._seen.update(zip(fresh, self._tag(fresh), strict=True))
-        return [self._seen[text] for text in texts]
+        if not self._remembers:
+            return self._tag(texts)
+        # Taken out and put back, so that the sentences forgotten are those unused for longest.
+        known = {text: self._seen.pop(text, None) for text in dict.fromkeys(texts)}
+        fresh = [text for text, tagged in known.items() if tagged is None]
+        found = {text: tagged for text, tagged in known.items() if tagged}
+        found.update(zip(fresh, self._tag(fresh), strict=True))
+        self._seen.update(found)
+        if len(self._seen) > _REMEMBERED_SENTENCES:
+            self._seen = dict(list(self._seen.items())[-_REMEMBERED_SENTENCES // 2 :])
+        return [found[text] for text in texts]
 
     def _tag(self, texts: list[str]) -> list[Tagged]:
-        sentences = tokenise(self._tokenizer, texts)
-        windows = [(owner, ids, kept) for owner, tokens in enumerate(sentences) for ids, _, kept in tokens.windows()]
-        decoded: dict[int, tuple[NDArray[np.intp], Scores]] = {}
-        for batch in batches_of_one_length([len(ids) for _, ids, _ in windows], _BATCH_TOKENS):
-            tags, probabilities = self._decode(*self._run(np.array([windows[index][1] for index in batch], np.int64)))
-            decoded.update(zip(batch, zip(tags, probabilities, strict=True), strict=True))
-        parts: list[list[tuple[NDArray[np.intp], Scores]]] = [[] for _ in sentences]
-        for index, (owner, _, kept) in enumerate(windows):
-            parts[owner].append((decoded[index][0][:, kept], decoded[index][1][:, kept]))
-        return [self._entities(part, tokens.offsets) for part, tokens in zip(parts, sentences, strict=True)]
+        parts = (texts[start : start + _PART_SENTENCES] for start in range(0, len(texts), _PART_SENTENCES))
+        tagged: list[Tagged] = []
+        # While the network scores one part, the part before it is decoded and the part after it tokenised.
+        with ThreadPoolExecutor(1) as network:
+            waiting = None
+            for part in parts:
+                scoring = network.submit(self._score, Layout(tokenise(self._tokenizer, part)))
+                tagged += self._decode(*waiting.result()) if waiting else []
+                waiting = scoring
+            return tagged + self._decode(*waiting.result()) if waiting else tagged
 
-    def _decode(self, btn: Scores, overlap: Scores) -> tuple[NDArray[np.intp], Scores]:
-        """Tags and their probabilities, as (batch, column, length); column 0 is BERT-BTN's."""
-        batch, length, _ = btn.shape
-        overlap = overlap.reshape(batch, length, OVERLAP_COLUMNS, -1).transpose(0, 2, 1, 3)
-        columns = overlap.argmax(axis=-1)
-        # The best tag of each token is the best path too, unless it breaks a constraint.
+    def _score(self, layout: Layout) -> _Scored:
+        emissions = np.empty((layout.size, self._btn.tag_count), np.float32)
+        columns = np.empty((layout.size, OVERLAP_COLUMNS), np.intp)
+        probabilities = np.empty(columns.shape, np.float32)
+        for tokens, places in layout.batches(self._batch_tokens):
+            emissions[places], overlap = self._run(tokens)
+            overlap = overlap.reshape(*places.shape, OVERLAP_COLUMNS, -1)
+            columns[places] = tags = self._overlap_tags(overlap)
+            probabilities[places] = _probability(overlap, tags)
+        return layout, emissions, columns, probabilities
+
+    def _overlap_tags(self, scores: Scores) -> Indexes:
+        """The best tag of each token is the best path too, unless it breaks a constraint."""
+        tags: Indexes = scores.argmax(axis=-1)
         starts, transitions = self._overlap_constraints
-        broken = (starts[columns[..., 0]] < 0) | (transitions[columns[..., :-1], columns[..., 1:]] < 0).any(axis=-1)
+        broken = (starts[tags[:, 0]] < 0) | (transitions[tags[:, :-1], tags[:, 1:]] < 0).any(axis=1)
         if broken.any():
-            columns[broken] = viterbi(overlap[broken], starts, transitions)
-        path = viterbi(btn, *self._crf)
-        probabilities = [_probability(btn, path)[:, None], _probability(overlap, columns)]
-        return np.concatenate([path[:, None], columns], axis=1), np.concatenate(probabilities, axis=1)
+            sentence, column = broken.nonzero()
+            tags[sentence, :, column] = viterbi(scores[sentence, :, column], starts, transitions)
+        return tags
 
-    def _entities(self, parts: list[tuple[NDArray[np.intp], Scores]], offsets: list[Span]) -> Tagged:
-        if not parts:
-            return Tagged([], 1.0)
-        tags, probabilities = (np.hstack(each).tolist() for each in zip(*parts, strict=True))
-        entities = self._btn.decode(tags[0], offsets, probabilities[0])
-        for column, sureness in zip(tags[1:], probabilities[1:], strict=True):
-            if any(column):
-                entities += self._overlap.decode(column, offsets, sureness)
-        entities.sort(key=lambda entity: entity.spans)
-        return Tagged(entities, round(min(map(min, probabilities[:2])), 2))
+    def _decode(self, layout: Layout, emissions: Scores, columns: Indexes, probabilities: Scores) -> list[Tagged]:
+        path = best_paths(emissions, layout.lengths, *self._crf)
+        tags = np.vstack([path, columns.T])[:, layout.counted]
+        sureness = np.vstack([_probability(emissions, path), probabilities.T])[:, layout.counted]
+        entities: list[list[Entity]] = [[] for _ in range(layout.sentence_count)]
+        for scheme, column, own in zip([self._btn, *[self._overlap] * OVERLAP_COLUMNS], tags, sureness, strict=True):
+            for sentence, entity in scheme.decode_many(column, layout.offsets, own, layout.sentences):
+                entities[sentence].append(entity)
+        for each in entities:
+            each.sort(key=itemgetter(1))
+        least = np.ones(layout.sentence_count, np.float32)
+        np.minimum.at(least, layout.sentences, sureness[:2].min(axis=0))
+        return list(map(Tagged, entities, least.astype(float).round(2).tolist()))
 
 
-def _probability(scores: Scores, tags: NDArray[np.intp]) -> Scores:
-    chosen = np.take_along_axis(scores, tags[..., None], axis=-1)
-    result: Scores = 1 / np.exp(np.minimum(scores - chosen, 50)).sum(axis=-1)
+def _probability(scores: Scores, tags: Indexes) -> Scores:
+    odds = scores - np.take_along_axis(scores, tags[..., None], axis=-1)
+    np.exp(np.minimum(odds, 50, out=odds), out=odds)
+    result: Scores = 1 / np.einsum("...t->...", odds)  # several times as fast as sum over a short axis
     return result

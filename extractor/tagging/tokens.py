@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from extractor.tagging.entities import Span
 from extractor.tagging.folder import WINDOW
+from extractor.tagging.viterbi import Indexes
 
 # Values are read from the text, so the network needs only to know that a digit is one.
 _PLAIN = str.maketrans("023456789\n\t", "111111111  ")
@@ -28,6 +31,38 @@ class Tokens(NamedTuple):
             ids = [self.ids[0], *self.ids[1 + start : 1 + end], self.ids[-1]]
             yield ids, slice(start, end), slice(done - start, until - start)
             done = until
+
+
+class Layout:
+    """Sentences' windows laid end to end, so that all of them are decoded at once."""
+
+    def __init__(self, sentences: Sequence[Tokens]) -> None:
+        self._windows: list[list[int]] = []
+        self.offsets: list[Span] = []  # of the tokens that count
+        margins: list[int] = []
+        self.size = 0
+        for tokens in sentences:
+            self.offsets += tokens.offsets
+            if 0 < len(tokens.offsets) <= WINDOW:
+                self._windows.append(tokens.ids)
+                self.size += len(tokens.offsets)
+                continue
+            for ids, _, kept in tokens.windows():
+                places = range(self.size, self.size + len(ids) - 2)
+                margins += [*places[: kept.start], *places[kept.stop :]]
+                self._windows.append(ids)
+                self.size += len(places)
+        self.lengths = np.array([len(ids) - 2 for ids in self._windows], np.intp)
+        self.counted = np.delete(np.arange(self.size), margins)
+        self.sentence_count = len(sentences)
+        self.sentences = np.repeat(np.arange(len(sentences)), [len(tokens.offsets) for tokens in sentences])
+
+    def batches(self, token_budget: int) -> Iterator[tuple[NDArray[np.int64], Indexes]]:
+        """Windows of one length, and the place in the layout of each token between their markers."""
+        firsts = np.cumsum(self.lengths) - self.lengths
+        for batch in batches_of_one_length((self.lengths + 2).tolist(), token_budget):
+            ids = np.array([self._windows[index] for index in batch], np.int64)
+            yield ids, firsts[batch, None] + np.arange(ids.shape[1] - 2)
 
 
 def plain(folded: str) -> str:

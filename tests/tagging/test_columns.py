@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from extractor.tagging.columns import Columns
 from extractor.tagging.entities import Entity
 from extractor.tagging.tokens import Tokens
-from extractor.tagging.viterbi import viterbi
+from extractor.tagging.viterbi import best_paths, viterbi
 
 LABELS = ["Finding", "Anatomical_Entity", "Measure"]
 OFFSETS = [(start, start + 1) for start in range(12)]
@@ -58,3 +58,18 @@ def test_viterbi_finds_the_best_legal_path(seed):
 def test_windows_count_every_token_once(length):
     tokens = Tokens([-1, *range(length), -2], [(0, 0)] * length)
     assert [token for ids, _, kept in tokens.windows() for token in ids[1:-1][kept]] == list(range(length))
+
+
+def test_sequences_of_mixed_lengths_get_the_paths_that_they_get_alone():
+    random = np.random.default_rng(0)
+    starts, transitions = Columns(list("abcdefghijklmn"), 1, discontinuous=False).constraints()
+    scores = starts, transitions + random.normal(size=(29, 29)).astype(np.float32), random.normal(size=29)
+    sequences = [random.normal(size=(length, 29)).astype(np.float32) for length in random.integers(1, 9, 300)]
+    together = best_paths(np.concatenate(sequences), np.array([len(each) for each in sequences]), *scores)
+    assert together.tolist() == [tag for each in sequences for tag in viterbi(each[None], *scores)[0]]
+
+
+def test_no_entity_runs_on_into_the_next_sentence():
+    scheme = Columns(["a"], 1, discontinuous=True)
+    found = scheme.decode_many(np.array([1, 2, 2, 3]), OFFSETS, np.ones(4, np.float32), np.array([0, 0, 1, 2]))
+    assert [(sentence, entity.spans) for sentence, entity in found] == [(0, ((0, 2),)), (1, ((2, 3),)), (2, ((3, 4),))]

@@ -5,7 +5,7 @@ import pytest
 
 from extractor.errors import ConfigError
 from extractor.resources import SHIPPED_MODEL, schema
-from extractor.tagging.backends import torch_backend
+from extractor.tagging.backends import onnx_backend, torch_backend, within_memory
 from extractor.tagging.entities import Entity
 from extractor.tagging.formats import as_brat
 from extractor.tagging.tagger import Tagger
@@ -69,3 +69,42 @@ def test_a_folder_that_is_no_model_is_refused(tmp_path):
 def test_brat_parts_a_span_at_a_line_break():
     annotation = as_brat("left upper\r\nlobe", [Entity("Location.relative", ((0, 16),))])
     assert annotation == "T1\tLocation 0 10;12 16\tleft upper lobe\nA1\tKind T1 relative\n"
+
+
+def test_sentences_without_tokens_and_long_ones_leave_their_neighbours_alone(sentences):
+    mixed = ["", sentences[0], " ".join(sentences[1:30]), " ", sentences[30]]
+    tagger = Tagger(SHIPPED_MODEL, "cpu")
+    assert entities(Tagger(SHIPPED_MODEL, "cpu"), mixed) == [entities(tagger, [each])[0] for each in mixed]
+
+
+@pytest.mark.parametrize(("cache", "rows"), [("1", 1), ("0", 3)])
+def test_a_sentence_is_scored_once_whatever_its_digits(monkeypatch, cache, rows):
+    monkeypatch.setenv("CTREG_SENTENCE_CACHE", cache)
+    backend, scored = onnx_backend(SHIPPED_MODEL), []
+    tagger = Tagger(SHIPPED_MODEL, backend=lambda tokens: scored.extend(tokens) or backend(tokens))
+    tagger.tag(["a 7 mm nodule", "a 9 mm nodule"])
+    tagger.tag(["a 4 mm nodule"])
+    assert len(scored) == rows
+
+
+def small_device(room, tried):
+    backend = onnx_backend(SHIPPED_MODEL)
+
+    def run(tokens):
+        tried.append(tokens.size)
+        if tokens.size > room and (len(tokens) > 1 or not room):
+            raise MemoryError
+        return backend(tokens)
+
+    return Tagger(SHIPPED_MODEL, backend=within_memory(run, MemoryError))
+
+
+def test_a_batch_that_runs_out_of_memory_is_halved_and_later_ones_stay_small(sentences, pipeline):
+    tried = []
+    assert entities(small_device(100, tried), sentences) == entities(pipeline.tagger, sentences)
+    assert max(tried) > 100 and sum(size > 128 for size in tried) <= 2
+
+
+def test_a_device_with_no_room_at_all_is_named(sentences):
+    with pytest.raises(ConfigError, match="no memory left"):
+        small_device(0, []).tag(sentences)
