@@ -1,12 +1,12 @@
 """Reports in, records out: text, tagging, facts, guidelines and checks, in that order."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from extractor import versions
 from extractor.facts.linker import link
 from extractor.facts.report_facts import ReportFacts
 from extractor.facts.terms import Statement, read_statement
@@ -16,7 +16,8 @@ from extractor.guidelines.results import Edition
 from extractor.quality.admission import refusal_after_reading, refusal_before_reading, unsupported_language
 from extractor.quality.review import review_reasons
 from extractor.record import Record
-from extractor.resources import PACKAGE, SCHEMAS, SHIPPED_MODEL
+from extractor.resources import SHIPPED_MODEL
+from extractor.source.chunks import chunks
 from extractor.source.report import Report
 from extractor.tagging import folder
 from extractor.tagging.entities import Entity, Tagged
@@ -29,8 +30,6 @@ from extractor.text.sentences import Sentence, split_sentences
 
 log = logging.getLogger(__name__)
 _CHUNK_CHARACTERS = 250_000  # enough sentences of each length to fill batches
-_CHUNK_REPORTS = 2000
-_RULE_PACKAGES = ("text", "facts", "guidelines", "quality")
 
 
 class Reading(NamedTuple):
@@ -84,13 +83,7 @@ class Pipeline:
 
     @cached_property
     def rules_version(self) -> str:
-        """A hash of the code and data that turn entities into a record, and of a forced edition."""
-        files = [file for name in _RULE_PACKAGES for file in sorted((PACKAGE / name).glob("*.py"))]
-        files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv", ".json"))
-        digest = hashlib.sha256(
-            b"".join([repr(self._site_terms).encode(), *(file.read_bytes() for file in [Path(__file__), *files])])
-        ).hexdigest()[:12]
-        return f"{digest}-tnm{self._edition}" if self._edition else digest
+        return versions.rules_version(self._site_terms, self._edition)
 
     def tag(self, reports: Iterable[Report]) -> Iterator[Reading]:
         for chunk in chunks(reports, _CHUNK_CHARACTERS):
@@ -102,20 +95,20 @@ class Pipeline:
                 is_whole = reading.refusal or len(reading.folded) == len(text)
                 yield reading if is_whole else reading.moved(text, Unaccented(text).to_original)
 
-    def extract(self, reports: Iterable[Report]) -> Iterator[Record]:
+    def extract(self, reports: Iterable[Report], edition: Edition | None = None) -> Iterator[Record]:
         """One record a report, in order. A bad report is quarantined, and never stops the others."""
         for reading in self.tag(reports):
             try:
-                record = self.interpret(reading)
+                record = self.interpret(reading, edition)
             except Exception as error:  # its message might quote the report
                 log.error("Report %s raised %s", reading.report.report_id, type(error).__name__)
                 record = _quarantined(reading, f"extraction_failed: the extractor raised {type(error).__name__}")
             yield record
 
-    def interpret(self, reading: Reading) -> Record:
+    def interpret(self, reading: Reading, edition: Edition | None = None) -> Record:
         if reading.refusal or not (unaccented := Unaccented(reading.report.text)).marks:
-            return self._interpret(reading)
-        record = self._interpret(reading.moved(unaccented.text, unaccented.from_original))
+            return self._interpret(reading, edition)
+        record = self._interpret(reading.moved(unaccented.text, unaccented.from_original), edition)
         return Record.model_validate(_with_evidence_moved(record.model_dump(), unaccented.to_original))
 
     def facts(self, reading: Reading) -> ReportFacts:
@@ -138,14 +131,14 @@ class Pipeline:
         ]
         return link(reading.folded, statements, words, screening=reading.report.indication == "screening"), statements
 
-    def _interpret(self, reading: Reading) -> Record:
+    def _interpret(self, reading: Reading, edition: Edition | None) -> Record:
         if reading.refusal or not reading.language:
             return _quarantined(reading, reading.refusal)
         facts, statements = self._link(reading, reading.language)
         if refusal := refusal_after_reading(reading.folded, statements, self._lexicons[reading.language]):
             return _quarantined(reading, refusal)
         indication = reading.report.indication or infer_indication(facts)
-        record = derive_record(reading.report, reading.language, facts, indication, self._edition)
+        record = derive_record(reading.report, reading.language, facts, indication, edition or self._edition)
         record.review_reasons = review_reasons(record, facts, statements)
         record.needs_review = bool(record.review_reasons)
         return record
@@ -162,19 +155,6 @@ def _with_evidence_moved(value: Any, move: Callable[[int], int]) -> Any:
         else _with_evidence_moved(each, move)
         for name, each in value.items()
     }
-
-
-def chunks(reports: Iterable[Report], characters: int) -> Iterator[list[Report]]:
-    chunk: list[Report] = []
-    size = 0
-    for report in reports:
-        chunk.append(report)
-        size += len(report.text)
-        if size >= characters or len(chunk) >= _CHUNK_REPORTS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def _prepare(report: Report) -> Reading:
