@@ -2,17 +2,18 @@
 
 import json
 import sys
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Literal
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
 import typer
 
 from extractor.cli.options import (
+    ColumnOption,
     DateOrderOption,
     DeviceOption,
     EditionOption,
@@ -20,28 +21,45 @@ from extractor.cli.options import (
     InputArgument,
     ModelOption,
     OutputOption,
+    WorkersOption,
+    column_mapping,
     open_pipeline,
 )
+from extractor.cli.progress import Progress
 from extractor.errors import ConfigError
+
+if TYPE_CHECKING:
+    from extractor.pipeline import Pipeline
+    from extractor.source.report import Report
+    from extractor.training.document import Document
+    from extractor.workers import Task
+
+T = TypeVar("T")
+
+
+class _Result(NamedTuple, Generic[T]):
+    content: T
+    reason: str | None
+    needs_review: bool = False
 
 
 def extract(
     source: InputArgument,
     output: OutputOption = None,
     edition: EditionOption = None,
+    column: ColumnOption = None,
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    workers: WorkersOption = None,
 ) -> None:
     """Reports to one JSON record a line, in input order."""
     from extractor.source.files import read_reports
-    from extractor.tagging.backends import worker_count
-    from extractor.workers import record_lines
 
-    reports = read_reports(source, encoding, date_order)
-    lines = record_lines(partial(open_pipeline, model, edition, device), reports, worker_count(device))
-    _write_lines(lines, source, output)
+    reports = read_reports(source, encoding, date_order, column_mapping(column))
+    with _job("Extracting", output) as counted:
+        _write_lines(counted(_results(_records, reports, model, edition, device, workers)), source, output)
 
 
 def tag(
@@ -51,42 +69,117 @@ def tag(
         Literal["jsonl", "brat"],
         typer.Option("--format", help="BRAT writes a .txt and an .ann a report into --output."),
     ] = "jsonl",
+    column: ColumnOption = None,
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    workers: WorkersOption = None,
 ) -> None:
     """The taggers' entities alone."""
     from extractor.source.files import read_reports
-    from extractor.tagging.formats import as_brat, as_json
 
-    readings = open_pipeline(model, None, device).tag(read_reports(source, encoding, date_order))
-    if form == "jsonl":
-        rows = (
-            {"report_id": each.report.report_id, "text": each.report.text}
-            | {"entities": [as_json(entity) for entity in each.entities]}
-            | ({"reason": each.refusal} if each.refusal else {})
-            for each in readings
+    reports = read_reports(source, encoding, date_order, column_mapping(column))
+    with _job("Tagging", output) as counted:
+        if form == "jsonl":
+            _write_lines(counted(_results(_entity_lines, reports, model, None, device, workers)), source, output)
+        else:
+            _write_brat(counted(_results(_documents, reports, model, None, device, workers)), source, output)
+
+
+def _results(
+    task: "Task[Pipeline, T]",
+    reports: Iterable["Report"],
+    model: Path | None,
+    edition: int | None,
+    device: str,
+    workers: int | None,
+) -> Iterator[T]:
+    from extractor.workers import Workers
+
+    def count() -> int:  # asked only for a large input
+        from extractor.tagging.backends import worker_count
+
+        return workers or worker_count(device)
+
+    opener = partial(open_pipeline, model, edition, device, threads=workers)
+    with closing(Workers(opener, count)) as pool:
+        yield from pool.map(task, reports)
+
+
+def _records(pipeline: "Pipeline", reports: list["Report"]) -> Iterator[_Result[str]]:
+    return (_Result(each.model_dump_json(), each.reason, each.needs_review) for each in pipeline.extract(reports))
+
+
+def _entity_lines(pipeline: "Pipeline", reports: list["Report"]) -> Iterator[_Result[str]]:
+    from extractor.tagging.formats import as_json
+
+    for each in pipeline.tag(reports):
+        row = {"report_id": each.report.report_id, "text": each.report.text, "entities": [*map(as_json, each.entities)]}
+        yield _Result(
+            json.dumps(row | ({"reason": each.refusal} if each.refusal else {}), ensure_ascii=False), each.refusal
         )
-        _write_lines((json.dumps(row, ensure_ascii=False) for row in rows), source, output)
-        return
-    if output is None or output.resolve() == source.resolve():
-        raise ConfigError("BRAT is a folder of files. Name a new one with --output.")
-    output.mkdir(parents=True, exist_ok=True)
-    names: dict[str, int] = {}
-    for each in readings:
-        name = quote(each.report.report_id, safe="")  # an id is no path
-        names[name] = names.get(name, 0) + 1
-        name += f"+{names[name]}" if names[name] > 1 else ""
-        for suffix, content in ((".txt", each.report.text), (".ann", as_brat(each.report.text, each.entities))):
-            (output / f"{name}{suffix}").write_bytes(content.encode(errors="replace"))
+
+
+def _documents(pipeline: "Pipeline", reports: list["Report"]) -> Iterator[_Result["Document"]]:
+    from extractor.training.document import Document
+
+    for each in pipeline.tag(reports):
+        yield _Result(Document(each.report.report_id, each.report.text, each.entities), each.refusal)
+
+
+@contextmanager
+def _job(label: str, output: Path | None) -> Iterator[Callable[[Iterable[_Result[Any]]], Iterator[Any]]]:
+    """Gives a function that takes the contents out of results, and counts those for the progress and the summary."""
+    codes: Counter[str | None] = Counter()
+    to_review = 0
+
+    def counted(results: Iterable[_Result[T]]) -> Iterator[T]:
+        nonlocal to_review
+        for result in progress.track(results):
+            codes[result.reason and result.reason.partition(":")[0]] += 1
+            to_review += result.needs_review
+            yield result.content
+
+    # A bar would be drawn over records that go to the same terminal.
+    with Progress(f"{label} reports", shown=output is not None or not sys.stdout.isatty()) as progress:
+        yield counted
+    ok = codes.pop(None, 0)
+    causes = ", ".join(f"{count:,} {code}" for code, count in codes.most_common())
+    counts = {"ok": ok, "quarantined": codes.total()}
+    remarks = {"ok": f"{to_review:,} to review" if to_review else "", "quarantined": causes}
+    print(progress.summary("Reports", counts, remarks), file=sys.stderr)
 
 
 def _write_lines(lines: Iterable[str], source: Path, output: Path | None) -> None:
-    if output and output.exists() and source.exists() and output.samefile(source):
-        raise ConfigError(f"{output} is the input. Name another file with --output.")
+    if output:
+        _refuse_wrong_output(source, output)
     lines = iter(lines)
     first = list(islice(lines, 1))  # an unreadable input fails here, before an earlier output is emptied
     with output.open("wb") if output else nullcontext(sys.stdout.buffer) as out:
         # A lone surrogate comes out as its JSON escape.
         out.writelines(f"{line}\n".encode(errors="backslashreplace") for line in chain(first, lines))
+        out.flush()
+
+
+def _refuse_wrong_output(source: Path, output: Path) -> None:
+    from extractor.source.files import FORMATS
+
+    kind = FORMATS.get(output.suffix.lower())
+    if output.exists() and source.exists():
+        if output.samefile(source):
+            raise ConfigError(f"{output} is the input. Name another file with --output.")
+        if kind and output.resolve().is_relative_to(source.resolve()):
+            raise ConfigError(f"{output} would be read as input too. Name a file outside {source} with --output.")
+    if kind in ("table", "workbook", "parquet"):
+        raise ConfigError(f"The output is JSON lines, not {output.suffix}. Name it {output.with_suffix('.jsonl')}.")
+
+
+def _write_brat(documents: Iterable["Document"], source: Path, output: Path | None) -> None:
+    from extractor.training.brat import write_brat
+
+    if output is None or output.resolve() == source.resolve():
+        raise ConfigError("BRAT is a folder of files. Name a new one with --output.")
+    if any(output.glob("*.ann")):
+        raise ConfigError(f"{output} has .ann files, which may hold corrections. Name a new folder with --output.")
+    write_brat(documents, output)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
+from extractor.errors import ConfigError
 from extractor.source.dates import DateOrder
 
 if TYPE_CHECKING:
@@ -13,17 +14,37 @@ if TYPE_CHECKING:
 InputArgument = Annotated[
     Path,
     typer.Argument(
-        metavar="INPUT", help="A .jsonl, .json, .csv, .tsv, .xlsx or .txt file, a folder of them, or - for stdin."
+        metavar="INPUT", help="A .jsonl, .json, .csv, .tsv, .xlsx, .parquet or .txt file, a folder, or - for stdin."
     ),
 ]
 OutputOption = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]
 EncodingOption = Annotated[str | None, typer.Option(help="The input's encoding, such as gb18030. Detected by default.")]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD=NAME", help="Read a field from this column, such as text=BODY. May be repeated."),
+]
+WorkersOption = Annotated[
+    int | None, typer.Option(min=1, help="Processes for a large input. By default one a core, eight at most.")
+]
 DateOrderOption = Annotated[DateOrder | None, typer.Option(help="How to read a date such as 01/02/2024.")]
 EditionOption = Annotated[
     int | None, typer.Option(min=8, max=9, help="TNM edition. By default, the one in force on the exam date.")
 ]
 ModelOption = Annotated[Path | None, typer.Option(help="A model folder. By default, the shipped model.")]
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]
+
+
+def column_mapping(given: list[str] | None) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for pair in given or ():
+        field, equals, name = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise ConfigError(f"--column takes FIELD=NAME, such as text={pair}.")
+        if mapping.setdefault(field, name) != name:
+            raise ConfigError(
+                f"--column names two columns for {field}. For a text in parts, use findings and impression."
+            )
+    return mapping
 
 
 def open_pipeline(model: Path | None, edition: int | None, device: str, threads: int | None = None) -> "Pipeline":

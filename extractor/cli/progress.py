@@ -52,9 +52,10 @@ class Progress:
             yield item
             self(done, total)
 
-    def summary(self, noun: str, counts: Mapping[str, int]) -> str:
-        """Such as `Reports: 1,200 ok, 3 quarantined in 4.1 s.`"""
-        told = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
+    def summary(self, noun: str, counts: Mapping[str, int], remarks: Mapping[str, str] | None = None) -> str:
+        """Such as `Reports: 1,200 ok, 3 quarantined (3 empty) in 4.1 s.`"""
+        asides = {name: f" ({remark})" for name, remark in (remarks or {}).items() if remark}
+        told = ", ".join(f"{count:,} {name.replace('_', ' ')}{asides.get(name, '')}" for name, count in counts.items())
         return f"{noun}: {told} in {_duration(monotonic() - self._started)}."
 
     def _draw(self, done: int, total: int | None, state: str) -> None:

@@ -3,15 +3,26 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from functools import lru_cache
 from typing import Literal
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)日?(.*)")
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})(?!\d)(.*)")
+_IN_ANY_ORDER = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{1,2})(?!\d)(.*)")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:t?(\d{4}|\d{6})(?:\.\d+)?)?(z|[-+]\d{4})?")  # HL7 and DICOM
-_NAMED_MONTH = re.compile(r"(?:(\d{1,2})[-/\s]*(?:de )?)?([a-z]{3,})\.?[-/\s]*(?:(\d{1,2}),? )?(?:del? )?(\d{4})(.*)")
+_NAMED_MONTH = re.compile(
+    r"(?:(\d{1,2})(?:st|nd|rd|th)?[-/\s]*(?:de |of )?)?([a-z]{3,})\.?[-/\s]*(?:(\d{1,2})(?:st|nd|rd|th)?,? )?"
+    r"(?:del? |, )?(\d{4}|\d\d(?![\d:]))(.*)"
+)
+_WEEKDAY = re.compile(
+    r"^(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun"
+    r"|lunes|martes|miércoles|jueves|viernes|sábado|domingo)\b\.?,? *|,? *(?:星期|周)[一二三四五六日天]"
+)
+_CHINESE_TIME = re.compile(r"(上午|下午)? ?(\d{1,2})[:时点](\d\d)[:分]?(\d\d)?秒?")
+_SERIAL = re.compile(r"(\d{5})(?:[.,]\d+)?|(1\d{12})")
+_EXCEL_DAYS = range(32_874, 54_789)  # 1990 to 2049. The day counts of SAS, Stata, R and Unix lie below.
 _TIME = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?\s*([ap]\.?\s?m\.?)?\s*(z|utc|[-+]\d\d(?::?\d\d)?)?")
 _MONTH_NAMES = ("jan ene", "feb", "mar", "apr abr", "may", "jun", "jul", "aug ago", "sep set", "oct", "nov", "dec dic")
 _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
@@ -30,34 +41,79 @@ def to_datetime(value: object, order: DateOrder | None = None) -> datetime | Non
     if isinstance(value, str) and value[4:5] == "-":
         with suppress(ValueError):
             return datetime.fromisoformat(value)  # nearly every value, and a job reads a million of them
-    written = unicodedata.normalize("NFKC", str(value)).strip().lower()
+    written = _plain(str(value))
     if written.startswith("0000-00-00"):  # MySQL's null
         return None
     if compact := _COMPACT.fullmatch(written):
         year, month, day_of_month, clock, zone = compact.groups("")
         return datetime.fromisoformat(f"{year}{month}{day_of_month}T{clock or '00'}{zone.upper()}")
     day, rest = _split_day(written, order)
-    return datetime.fromisoformat(f"{day}T{_iso_time(rest.lstrip(' ,t'))}")
+    return datetime.fromisoformat(f"{day}T{_iso_time(rest.lstrip(' ,t:'))}")
+
+
+def possible_orders(written: str) -> set[DateOrder]:
+    """The ways in which a date such as 14/03/2024 can be read. None for a date that is written otherwise."""
+    found = _IN_ANY_ORDER.fullmatch(_plain(written))
+    return set(_readings(found[1], found[2], found[3])) if found else set()
+
+
+def from_serial(value: object) -> date | None:
+    """The day of a date that Excel has left as its number, or that pandas has written to JSON as milliseconds."""
+    if not isinstance(value, str | int | float) or not (found := _SERIAL.fullmatch(str(value).strip())):
+        return None
+    if found[2]:
+        return date(1970, 1, 1) + timedelta(milliseconds=int(found[2]))
+    return date(1899, 12, 30) + timedelta(int(found[1])) if int(found[1]) in _EXCEL_DAYS else None
+
+
+def _plain(written: str) -> str:
+    return _WEEKDAY.sub("", unicodedata.normalize("NFKC", written).strip().lower())
 
 
 def _split_day(written: str, order: DateOrder | None) -> tuple[date, str]:
     if found := _YEAR_FIRST.fullmatch(written):
         return date(int(found[1]), int(found[2]), int(found[3])), found[4]
-    if found := _YEAR_LAST.fullmatch(written):
-        first, second = int(found[1]), int(found[2])
-        if order is None and first != second and max(first, second) <= 12:
+    if found := _IN_ANY_ORDER.fullmatch(written):
+        readings = _readings(found[1], found[2], found[3])
+        days = {day for each, day in readings.items() if order in (None, each)}
+        if len(days) > 1:
             raise AmbiguousDateError
-        day_first = order == "dmy" if order else first > 12
-        return date(int(found[3]), *((second, first) if day_first else (first, second))), found[4]
+        if days:
+            return days.pop(), found[4]
     found = _NAMED_MONTH.fullmatch(written)
     if found and found[2][:3] in _MONTHS and bool(found[1]) != bool(found[3]):
-        return date(int(found[4]), _MONTHS[found[2][:3]], int(found[1] or found[3])), found[5]
+        return date(_year(found[4]), _MONTHS[found[2][:3]], int(found[1] or found[3])), found[5]
     raise ValueError("not a date")
+
+
+@lru_cache(maxsize=4096)
+def _readings(first: str, second: str, third: str) -> dict[DateOrder, date]:
+    ways: dict[DateOrder, tuple[str, str, str]] = {
+        "dmy": (third, second, first), "mdy": (third, first, second), "ymd": (first, second, third),
+    }  # fmt: skip
+    readings = {}
+    for order, (year, month, day) in ways.items():
+        with suppress(ValueError):
+            readings[order] = date(_year(year), int(month), int(day))
+    return readings
+
+
+def _year(digits: str) -> int:
+    """Two digits are a year since the first CT scanners, and not one to come."""
+    if len(digits) == 4:
+        return int(digits)
+    year = int(digits) + (1900 if int(digits) >= 75 else 2000)
+    if len(digits) != 2 or year > date.today().year:
+        raise ValueError("not a year")
+    return year
 
 
 def _iso_time(written: str) -> str:
     if not written:
         return "00:00"
+    if chinese := _CHINESE_TIME.fullmatch(written):
+        half_day = {"上午": "am", "下午": "pm"}.get(chinese[1], "")
+        written = f"{chinese[2]}:{chinese[3]}:{chinese[4] or '00'}{half_day}"
     if not (found := _TIME.fullmatch(written)):
         raise ValueError("not a time")
     hours, minutes, seconds, fraction, half_day, zone = found.groups("")

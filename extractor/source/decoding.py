@@ -10,14 +10,15 @@ from extractor.errors import InputError
 
 _LIKELY_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SAMPLE_BYTES = 1 << 20
+_BYTES_INSIDE_CHARACTERS = bytes(range(0x30, 0x100))  # in UTF-8 or GB18030
 
 
 def decoded(stream: BinaryIO, name: str, encoding: str | None) -> io.TextIOWrapper:
     if encoding is None:
         # The default threshold takes dense radiology Chinese, full of digits and signs, for noise.
-        match = from_bytes(
-            _sample(stream), cp_isolation=_LIKELY_ENCODINGS, threshold=1, preemptive_behaviour=False
-        ).best()
+        matches = from_bytes(_sample(stream), cp_isolation=_LIKELY_ENCODINGS, threshold=1, preemptive_behaviour=False)
+        # Bytes are hardly ever valid UTF-8 by chance, yet English with one × or ≥ can score better as Windows-1252.
+        match = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
         if match is None:
             raise InputError(f"{name} is not text in a usual encoding. Save it as UTF-8, or give --encoding.")
         encoding = match.encoding
@@ -31,7 +32,7 @@ def decoded(stream: BinaryIO, name: str, encoding: str | None) -> io.TextIOWrapp
 def _sample(stream: BinaryIO) -> bytes:
     """The head of the stream, ending between two characters."""
     sample = stream.read(_SAMPLE_BYTES)
-    if not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        sample += stream.readline()
+    if len(sample) == _SAMPLE_BYTES and not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        sample = sample.rstrip(_BYTES_INSIDE_CHARACTERS) or sample + stream.readline()
     stream.seek(0)
     return sample

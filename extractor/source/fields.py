@@ -3,12 +3,13 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
+from extractor.resources import schema
 from extractor.source.dates import AmbiguousDateError, DateOrder, to_datetime
 from extractor.source.report import Report
 
@@ -16,8 +17,11 @@ FIELDS = tuple(field.name for field in fields(Report) if field.name not in ("fau
 REQUIRED = ("report_id", "text")
 
 _FIELD_BY_LETTERS = {field.replace("_", ""): field for field in FIELDS}
-_NULL_WORDS = frozenset({"", "null", "\\n", "n/a", "#n/a", "na", "nan", "nat", "none", "-"})
-_AGE = re.compile(r"(\d{1,3})(?:[.,]\d+)?\s*(?:y|yo|yrs?|years?(?: old)?|岁|a|años)?")
+_NULL_WORDS = frozenset(
+    {"", "null", "(null)", "\\n", "n/a", "#n/a", "#n/d", "na", "<na>", "nan", "nat", "none", "-", "--", "—"}
+)
+_UNKNOWN_WORDS = frozenset({"unknown", "/", "无", "未知", "不详", "desconocido", "desconocida"})
+_AGE = re.compile(r"(\d{1,3})(?:[.,]\d+)?\s*(?:y|yo|yrs?|years?(?: old)?|周?岁(?:\d+个?月)?|歲|a|años)?")
 _MAX_AGE = 130
 _MAX_KEY_LENGTH = 200  # far beyond any real id, and well within what a database can index
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -35,17 +39,8 @@ def field_named(column: str) -> str | None:
 
 
 def letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).lower()
-
-
-def missing_fields(columns: Iterable[str]) -> list[str]:
-    named = {field_named(column) for column in columns}
-    return [field for field in REQUIRED if field not in named]
-
-
-def unreadable(place: str, why: str) -> Report:
-    """Stands for a row that could not be read at all, so that it is quarantined and not lost."""
-    return Report(place, "", fault=f"bad_row: {why}")
+    """Without case, accents or separators."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", name)).lower()
 
 
 def to_report(row: Mapping[str, object], place: str, date_order: DateOrder | None = None) -> Report:
@@ -92,7 +87,7 @@ def _read(field: str, cell: object, date_order: DateOrder | None) -> object:
 
 def _fault(field: str, error: ValueError) -> str:
     if isinstance(error, AmbiguousDateError):
-        return f"ambiguous_date: {field} could be day first or month first; give --date-order dmy or mdy"
+        return f"ambiguous_date: {field} can be read in more than one order; give --date-order dmy, mdy or ymd"
     return f"bad_{field}: {field} must be {_EXPECTED.get(field, 'a short text or a number')}"
 
 
@@ -100,7 +95,10 @@ def _is_null(value: object, field: str) -> bool:
     if isinstance(value, str):
         if field == "text":
             return False
-        return not value.strip() if field == "report_id" else value.strip().lower() in _NULL_WORDS
+        word = value.strip().lower()
+        if field == "report_id":
+            return not word
+        return word in _NULL_WORDS or (word in _UNKNOWN_WORDS and field != "report_status")  # a site maps those
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
@@ -127,13 +125,18 @@ def _word(value: object) -> str:
 
 
 def _language(value: object) -> str:
-    return re.split(r"[-_]", _word(value))[0]  # zh-CN is zh
+    word = re.split(r"[-_]", _word(value))[0]  # zh-CN is zh
+    return _codes("language").get(letters(word), word)
 
 
 def _indication(value: object) -> str | None:
     """Many systems keep the referral's free text under this name. That is left to be inferred from the report."""
-    word = _text(value).strip().lower()
-    return word if word in ("staging", "screening") else None
+    return _codes("indication").get(letters(_text(value)))
+
+
+@cache
+def _codes(field: str) -> dict[str, str]:
+    return {letters(word): code for code, words in schema("input")["words"][field].items() for word in (code, *words)}
 
 
 def _age(value: object) -> int:

@@ -1,9 +1,12 @@
 """Headings for the parts of a report that a source keeps apart, in the report's own language."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 Part = Literal["findings", "impression", "addendum"]
+
+SECTIONS: tuple[Part, ...] = ("findings", "impression")
 
 # Each after what marks its language. Spanish reports use the Latin word for an addendum too.
 _HEADINGS: dict[str, dict[Part, str]] = {
@@ -19,3 +22,10 @@ _HEADINGS: dict[str, dict[Part, str]] = {
 
 def heading(part: Part, text: str) -> str:
     return next(headings[part] for marks, headings in _HEADINGS.items() if re.search(marks, text))
+
+
+def joined(parts: Mapping[str, str]) -> str:
+    """`text`, and then `findings` and `impression` under their headings. Any of them may be missing or blank."""
+    whole = "".join(parts.values())
+    sections = [f"{heading(name, whole)}\n{parts[name]}" for name in SECTIONS if parts.get(name, "").strip()]
+    return "\n\n".join(filter(None, [parts.get("text"), *sections]))

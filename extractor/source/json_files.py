@@ -1,73 +1,112 @@
-"""Reports from JSON lines and JSON."""
+"""Rows from JSON lines and JSON."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TextIO
+from itertools import chain, islice
+from typing import Any, TextIO
 
 from extractor.errors import InputError
-from extractor.source.dates import DateOrder
-from extractor.source.fields import missing_fields, to_report, unreadable
-from extractor.source.report import Report
+from extractor.source.columns import Columns
+from extractor.source.rows import Options, Row
 
 _DECODER = json.JSONDecoder(strict=False)  # allows a raw tab inside a string
-_LINES_TO_JUDGE_BY = 20
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")  # files joined with cat keep their byte order marks
+_OPEN_OBJECT = re.compile(r"\{(?:[^\n]*(?:[\[{]|[^}\n],))?[ \r]*\n")  # one that goes on in the next line
+_BLOCK = 1 << 16
+_OBJECTS_TO_JUDGE_BY = 20
 
 
-def read_json(stream: TextIO, name: str, date_order: DateOrder | None) -> Iterator[Report]:
-    """One object a line, whatever the file is called; or one document, which is read whole."""
-    items = _line_items(stream, name) if _holds_lines(stream) else _document_items(stream, name)
-    head = list(islice(items, _LINES_TO_JUDGE_BY))
-    keys = {key: None for _, item in head if isinstance(item, dict) for key in item}
-    if head and (missing := missing_fields(keys)):
-        raise InputError(f"{name} has no field {missing[0]!r}. Each report must be an object with report_id and text.")
-    for part in (head, items):
-        for place, item in part:
-            if isinstance(item, dict):
-                yield to_report(item, place, date_order)
-            else:
-                yield unreadable(place, "it is not a JSON object")
+def read_json(stream: TextIO, name: str, options: Options) -> Iterator[Row]:
+    """One object a line, whatever the file is called; or arrays and objects, one after another as jq writes them."""
+    items = (
+        _line_items(stream) if _holds_lines(stream) else enumerate(_document_items(stream, name, options.columns), 1)
+    )
+    return _rows(((f"{name}:{number}", item) for number, item in items), name, options)
+
+
+def _rows(items: Iterator[tuple[str, object]], name: str, options: Options) -> Iterator[Row]:
+    """`items` come each with its place. The first few must have an id and a text between them."""
+    head = list(islice(items, _OBJECTS_TO_JUDGE_BY))
+    if head:
+        keys = list({str(key): None for _, item in head if isinstance(item, dict) for key in item})
+        options.columns.check([keys], name)
+        options.tell(options.columns.explanation(keys))
+
+    for place, item in chain(head, items):
+        if not isinstance(item, dict):
+            yield Row(place, {}, "bad_row: it is not a JSON object")
+            continue
+        try:
+            yield Row(place, options.columns.by_field(item))
+        except InputError as error:
+            yield Row(place, {}, f"bad_row: {error}")
 
 
 def _holds_lines(stream: TextIO) -> bool:
-    head = [line.rstrip() for line in islice(filter(str.strip, stream), _LINES_TO_JUDGE_BY)]
+    opening = stream.read(_BLOCK).lstrip()
     stream.seek(0)
-    if not head or head[0].lstrip().startswith("[") or head[0].strip() == "{":
-        return not head
+    if opening.startswith("[") or _OPEN_OBJECT.match(opening):
+        return False
+    head = list(islice(filter(str.strip, stream), _OBJECTS_TO_JUDGE_BY))
+    stream.seek(0)
     return len(head) > 1 and any(isinstance(_parsed(line), dict) for line in head)
 
 
 def _parsed(line: str) -> object:
     try:
-        return _DECODER.decode(line.lstrip("\ufeff"))  # files joined with cat keep their byte order marks
+        return _DECODER.decode(line.strip().strip("\ufeff,"))
     except (ValueError, RecursionError):
         return None
 
 
-def _line_items(lines: Iterable[str], name: str) -> Iterator[tuple[str, object]]:
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            yield f"{name}:{number}", _parsed(line)
+def _line_items(lines: Iterable[str]) -> Iterator[tuple[int, object]]:
+    return ((number, _parsed(line)) for number, line in enumerate(lines, 1) if not line.isspace())
 
 
-def _document_items(stream: TextIO, name: str) -> Iterator[tuple[str, object]]:
-    rest = stream.read().strip()
-    items: list[object] = []
-    position = 0
-    while position < len(rest):  # jq writes one indented object after another
+def _document_items(stream: TextIO, name: str, columns: Columns) -> Iterator[object]:
+    """An outermost array is read an item at a time."""
+    held, position, lines_before, in_array = "", 0, 0, False
+    while True:
+        position = next(_BETWEEN_VALUES.finditer(held, position)).end()
+        if held.startswith("]" if in_array else "[", position):
+            position, in_array = position + 1, not in_array
+            continue
         try:
-            document, position = _DECODER.raw_decode(rest, position)
+            value, position = _DECODER.raw_decode(held, position)
+        except RecursionError:
+            raise InputError(f"{name} is nested too deeply to hold reports.") from None
         except json.JSONDecodeError as error:
-            raise InputError(f"{name} is not valid JSON: {error.msg} (line {error.lineno}).") from None
-        items += _unwrapped(document)
-        while rest[position : position + 1].isspace():
-            position += 1
-    return ((f"{name}:{number}", item) for number, item in enumerate(items, 1))
+            if more := stream.read(max(_BLOCK, len(held) - position)):  # doubling keeps a long value's time linear
+                lines_before += held.count("\n", 0, position)
+                held, position = held[position:] + more, 0
+                continue
+            if position == len(held) and not in_array:
+                return
+            cause = "it ends too soon" if position == len(held) else error.msg.removesuffix(" at")
+            raise InputError(f"{name} is not valid JSON: {cause} (line {lines_before + error.lineno}).") from None
+        yield from [value] if in_array else _unwrapped(value, columns)
 
 
-def _unwrapped(document: object) -> list[object]:
-    """The items of `[...]` or of `{"reports": [...]}`; else the document is the item."""
-    if isinstance(document, dict) and missing_fields(document):
-        lists = [value for value in document.values() if isinstance(value, list)]
-        document = lists[0] if len(lists) == 1 else document
-    return document if isinstance(document, list) else [document]
+def _unwrapped(document: Any, columns: Columns) -> Iterable[object]:
+    """The reports of `{"reports": [...]}`, or of a table as pandas writes one; else the document is the report."""
+    if not isinstance(document, dict):
+        return [document]
+    values = list(document.values())
+    if columns.is_header(list(document)):
+        if all(isinstance(value, dict) for value in values):
+            indexes = dict.fromkeys(chain.from_iterable(values))
+            return ({key: column.get(index) for key, column in document.items()} for index in indexes)
+        if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
+            return (dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True))
+        return [document]
+    lists = [value for value in values if isinstance(value, list)]
+    if of_reports := [items for items in lists if any(_is_report(item, columns) for item in items)]:
+        return chain.from_iterable(of_reports)
+    if any(_is_report(value, columns) for value in values):
+        return values
+    return lists[0] if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]) else [document]
+
+
+def _is_report(item: object, columns: Columns) -> bool:
+    return isinstance(item, dict) and columns.is_header(list(item))

@@ -6,13 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from extractor.source.dates import DateOrder
 from extractor.source.fields import FIELDS
-from extractor.source.headings import Part
+from extractor.source.headings import SECTIONS as SECTIONS
 from extractor.source.markup import Markup
 
 Status = Literal["preliminary", "final", "addendum", "cancelled"]
 
 DEFAULT_TABLE = "ct_reports"
-SECTIONS: tuple[Part, ...] = ("findings", "impression")
 COLUMNS = (*FIELDS, *SECTIONS, "sequence")
 # The single letters are HL7's result statuses.
 _USUAL_WORDS: dict[Status, str] = {

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -29,16 +30,26 @@ def test_extract_writes_a_record_a_line(reports, edition, n):
     first, second = map(json.loads, result.stdout.splitlines())
     assert (result.returncode, first["stage"]["t"], first["stage"]["n"]) == (0, "T2b", n)
     assert (second["report_id"], second["status"]) == ("7", "quarantined")
+    assert re.fullmatch(r"Reports: 1 ok[^,]*, 1 quarantined \(1 empty\) in .*\.\n", result.stderr)
 
 
-def test_extract_does_not_import_torch(reports):
+def test_tag_gives_the_same_lines_with_any_number_of_workers(tmp_path):
+    path = tmp_path / "reports.csv"
+    path.write_text("A,B\n" + "".join(f"{mm},A {mm} mm nodule in the lingula.{' ' * 9000}\n" for mm in range(1, 21)))
+    one, two = (ctreg("tag", path, "--column", "report_id=A", "--column", "text=B", "--workers", n) for n in (1, 2))
+    assert one.stdout == two.stdout and two.stderr.startswith("Reports: 20 ok")
+    assert [json.loads(line)["report_id"] for line in two.stdout.splitlines()] == [*map(str, range(1, 21))]
+
+
+def test_extract_imports_neither_torch_nor_other_formats(reports):
     code = (
         "import sys; from extractor.cli import app; app(sys.argv[1:], standalone_mode=False); print(sys.modules.keys())"
     )
     result = subprocess.run(
         [sys.executable, "-c", code, "extract", reports, "--device", "cpu"], capture_output=True, check=True
     )
-    assert b"'onnxruntime'" in result.stdout and b"'torch'" not in result.stdout
+    assert b"'onnxruntime'" in result.stdout
+    assert not re.findall(rb"'(?:torch|pandas|pyarrow|openpyxl)'", result.stdout)
 
 
 def test_an_unreadable_input_gives_one_line_and_spares_the_old_output(tmp_path):
@@ -47,9 +58,16 @@ def test_an_unreadable_input_gives_one_line_and_spares_the_old_output(tmp_path):
     assert (result.returncode, len(result.stderr.splitlines()), output.read_text()) == (1, 1, "earlier")
 
 
-def test_the_input_is_never_overwritten(reports):
+@pytest.mark.parametrize("as_folder", [False, True])
+def test_the_input_is_never_overwritten(reports, as_folder):
     before = reports.read_bytes()
-    assert (ctreg("extract", reports, "-o", reports).returncode, reports.read_bytes()) == (1, before)
+    result = ctreg("extract", reports.parent if as_folder else reports, "-o", reports)
+    assert (result.returncode, reports.read_bytes()) == (1, before)
+
+
+def test_json_lines_are_not_written_under_a_spreadsheets_name(reports, tmp_path):
+    assert "The output is JSON lines" in ctreg("extract", reports, "-o", tmp_path / "out.xlsx").stderr
+    assert not (tmp_path / "out.xlsx").exists()
 
 
 def test_tag_gives_spans_of_the_text_as_it_came(reports):
@@ -61,7 +79,10 @@ def test_tag_gives_spans_of_the_text_as_it_came(reports):
 
 def test_brat_files_stay_in_their_folder_and_agree_with_their_text(reports, tmp_path):
     ctreg("tag", reports, "--format", "brat", "-o", tmp_path / "brat")
-    text = (tmp_path / "brat" / "..%2Fa.txt").read_bytes().decode()
-    lines = [line.split("\t") for line in (tmp_path / "brat" / "..%2Fa.ann").read_text("utf-8").splitlines()]
+    text = (tmp_path / "brat" / "%2E.%2Fa.txt").read_bytes().decode()
+    lines = [line.split("\t") for line in (tmp_path / "brat" / "%2E.%2Fa.ann").read_text("utf-8").splitlines()]
     spans = [(where.split()[1:], words) for name, where, *words in lines if name[0] == "T"]
     assert spans and all([text[int(start) : int(end)]] == words for (start, end), words in spans)
+    (corrected := tmp_path / "brat" / "%2E.%2Fa.ann").write_text("corrected")
+    again = ctreg("tag", reports, "--format", "brat", "-o", tmp_path / "brat")
+    assert (again.returncode, corrected.read_text()) == (1, "corrected")

@@ -18,6 +18,8 @@ def read(date_order=None, **fields) -> Report:
         "20240314", 20240314, 20240314.0, "20240314233000", "202403142330-0800",
         "2024-03-14T23:30:00-08:00", "2024-03-14 23:30:00 UTC", "14/03/2024", "3/14/2024 11:30 PM",
         "14.03.2024", "14-Mar-2024", "March 14, 2024", "14 de marzo de 2024",
+        "3/14/24", "14-MAR-24", "14MAR2024:08:05:00", "Thursday, March 14th, 2024", "14 March, 2024",
+        "jueves, 14 de marzo de 2024", "2024年3月14日 星期四", "2024/3/14 下午 3:05:00", "2024年03月14日 08时05分",
         datetime(2024, 3, 14, 23), date(2024, 3, 14),
     ],
 )  # fmt: skip
@@ -31,11 +33,29 @@ def test_an_ambiguous_date_needs_an_order():
     assert read("mdy", exam_date="01/02/2024").exam_date == date(2024, 1, 2)
 
 
+def test_a_two_digit_year_may_stand_at_either_end():
+    assert read(exam_date="14/03/24").fault.startswith("ambiguous_date:")
+    assert read("dmy", exam_date="14/03/24").exam_date == date(2024, 3, 14)
+    assert read("ymd", exam_date="14/03/24").exam_date == date(2014, 3, 24)
+    assert read(exam_date="25/12/99").exam_date == date(1999, 12, 25)
+
+
+@pytest.mark.parametrize(
+    ("field", "word", "code"),
+    [("language", "Español", "es"), ("language", "中文", "zh"), ("indication", "Estadificacion", "staging")],
+)
+def test_words_for_a_code(field, word, code):
+    assert getattr(read(**{field: word}), field) == code
+
+
+def test_an_unknown_patient_is_nobody_but_an_unknown_status_is_the_sites_to_map():
+    assert read(patient_id="Unknown", report_status="Unknown") == Report("r1", "Text.", report_status="unknown")
+
+
 @pytest.mark.parametrize(
     ("field", "value"),
     [
         ("exam_date", "2024-02-30"),
-        ("exam_date", "03/04/24"),
         ("exam_date", 45365),
         ("age", "old"),
         ("age", 300),
