@@ -33,11 +33,11 @@ def demo(stop: Annotated[bool, typer.Option("--stop", help="Stop the demo's Post
     print(summary(counts), end="\n\n")
     source, registry = server.url("hospital"), server.url("registry")
     console = Console(markup=False)
-    for example in sorted(tour.EXAMPLES.glob("*.sql")):
-        console.print(tour.answer(registry, example))
+    for name in tour.SHOWN:
+        console.print(tour.answer(registry, tour.EXAMPLES / f"{name}.sql"))
     ctreg = shlex.quote(str(Path(sys.executable).with_name("ctreg")))
     print(
-        f"PostgreSQL is still running, from {server.folder}. The queries above are in {tour.EXAMPLES}.\n\n"
+        f"PostgreSQL is still running, from {server.folder}. These queries and more are in {tour.EXAMPLES}.\n\n"
         f"Connect:     {shlex.join([str(server.programs / 'psql'), registry])}\n"
         f"Load again:  {ctreg} {shlex.join(['run', '--source', source, '--registry', registry])}\n"
         f"Stop:        {ctreg} demo --stop"
