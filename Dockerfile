@@ -5,7 +5,8 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 COPY requirements/airflow.txt /tmp/requirements.txt
 RUN pip install --requirement /tmp/requirements.txt
 
-COPY pyproject.toml README.md /tmp/ctreg/
+COPY pyproject.toml README.md LICENSE /tmp/ctreg/
+COPY ctreg /tmp/ctreg/ctreg
 COPY extractor /tmp/ctreg/extractor
 COPY schemas /tmp/ctreg/schemas
 COPY sql /tmp/ctreg/sql
