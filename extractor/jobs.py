@@ -1,5 +1,6 @@
 """The jobs that load the registry. The command line runs them whole, and a scheduler in parts."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from extractor import steps
 from extractor.databases import quiet_errors
 from extractor.errors import ConfigError, CtregError, RefusedError, without_report_text
+from extractor.extraction import Extractor, busy_workers
 from extractor.registry import batches, plan, runs
 from extractor.registry.batches import Batch
 from extractor.registry.connection import open_registry, writing
@@ -19,10 +21,10 @@ from extractor.registry.plan import Scope
 from extractor.registry.runs import Counts, Dates, Redo, Run
 from extractor.settings import Settings
 from extractor.source.database import SourceDatabase
-from extractor.steps import Extractor
 
 Step = Literal["extract", "check", "publish"]
 STEPS: tuple[Step, ...] = ("extract", "check", "publish")
+_WORKERS_A_BATCH = 2  # how many one batch keeps busy while another is written
 
 
 @dataclass(frozen=True)
@@ -145,16 +147,32 @@ def _work(
         if source:
             with registry.begin():  # a worker may be configured otherwise than the planner was
                 runs.check_source(registry, source.identity)
-        for batch in planned:
-            if source:
-                steps.extract(registry, this_run, batch, source, extractor)
-            if "check" in to_do:
-                steps.check(registry, this_run, batch, may_hold=settings.quality.hold_batches)
-            if "publish" in to_do:
-                steps.publish(registry, this_run, batch, extractor)
+        may_hold = settings.quality.hold_batches
+        for batch, read in _read_ahead(registry, this_run, planned, source, extractor):
+            if read and set(to_do) == set(STEPS):
+                steps.load(registry, this_run, read, extractor, may_hold=may_hold)
+            else:
+                if read:
+                    steps.keep(registry, this_run, read)
+                if "check" in to_do:
+                    steps.check(registry, this_run, batch, may_hold=may_hold)
+                if "publish" in to_do:
+                    steps.publish(registry, this_run, batch, extractor)
             done += batch.size
             if progress:
                 progress(done, total)
+
+
+def _read_ahead(
+    registry: Connection, this_run: Run, planned: Sequence[Batch], source: SourceDatabase | None, extractor: Extractor
+) -> Iterator[tuple[Batch, steps.Read | None]]:
+    """Workers are given later batches first, so that they extract while this process checks and writes."""
+    under_way: deque[tuple[Batch, steps.Read | None]] = deque()
+    for batch in planned:
+        under_way.append((batch, source and steps.read(registry, this_run, batch, source, extractor)))
+        if len(under_way) > busy_workers(extractor) / _WORKERS_A_BATCH:
+            yield under_way.popleft()
+    yield from under_way
 
 
 def _finish(registry: Connection, this_run: Run) -> Counts:

@@ -7,13 +7,13 @@ from sqlalchemy import Connection
 
 from extractor import jobs, steps
 from extractor.errors import ConfigError
+from extractor.extraction import Extractor
 from extractor.registry import batches, runs
 from extractor.registry.batches import Batch
 from extractor.registry.connection import open_registry, writing
 from extractor.registry.quarantine import quarantine_pages
 from extractor.registry.runs import Counts, Kind, Redo, Run
 from extractor.registry.source_reports import read_source_reports
-from extractor.steps import Extractor
 
 
 def release(registry_url: str | None, extractor: Extractor, batch_ids: Sequence[int] = ()) -> Counts:

@@ -6,7 +6,7 @@ Only ids and counts pass between tasks.
 import logging
 import os
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
@@ -18,8 +18,8 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from extractor.errors import ConfigError, RefusedError, without_report_text
 
 if TYPE_CHECKING:
+    from extractor.extraction import Extractor
     from extractor.jobs import Step
-    from extractor.pipeline import Pipeline
     from extractor.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,8 @@ def plan(params: Mapping[str, Any], *, backfill: bool = False) -> list[Share]:
             scope = Scope(everything=params["full"])
         settings = _settings()
         options = jobs.Options(allow_deletions=params["allow_deletions"], batch_size=params["batch_size"])
-        run_id, batches = jobs.start(settings, _pipeline(settings, "cpu"), scope, options)
+        with _extractor(settings, "cpu") as extractor:
+            run_id, batches = jobs.start(settings, extractor, scope, options)
     shares = max(1, min(batches, params["tasks"]))
     return [Share(run_id=run_id, share=share, shares=shares) for share in range(shares)]
 
@@ -74,8 +75,8 @@ def work(share: Share, steps: Collection["Step"]) -> None:
 
     with _as_a_task():
         settings = _settings()
-        pipeline = _pipeline(settings, "auto" if "extract" in steps else "cpu")
-        jobs.work(settings, pipeline, share["run_id"], steps, share["share"], share["shares"])
+        with _extractor(settings, "auto" if "extract" in steps else "cpu") as extractor:
+            jobs.work(settings, extractor, share["run_id"], steps, share["share"], share["shares"])
 
 
 def whole(shares: list[Share] | None) -> Share:
@@ -113,10 +114,11 @@ def _as_a_task() -> Iterator[None]:
         raise AirflowFailException(str(error)) from None
 
 
-def _pipeline(settings: "Settings", device: str) -> "Pipeline":
-    from extractor.retraining import current_pipeline
+def _extractor(settings: "Settings", device: str) -> AbstractContextManager["Extractor"]:
+    """In the task's own process: Airflow spreads the work by mapping, and may forbid children."""
+    from extractor.site_extractor import site_extractor
 
-    return current_pipeline(settings.registry.url, None, device)
+    return site_extractor(settings.registry.url, device=device, workers=1)
 
 
 def _settings() -> "Settings":

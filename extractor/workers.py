@@ -41,7 +41,7 @@ class Workers(Generic[P]):
 
     def __init__(self, open_pipeline: Callable[..., P], count: Callable[[], int]) -> None:
         self._open_pipeline = open_pipeline
-        self._own_pipeline = cache(open_pipeline)
+        self.own_pipeline = cache(open_pipeline)
         self._count = count
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
@@ -84,7 +84,7 @@ class Workers(Generic[P]):
             if self._callers:
                 yield self._callers.submit(self._ask, task, part).result
             else:
-                yield partial(task, self._own_pipeline(), part)
+                yield partial(task, self.own_pipeline(), part)
 
     def _start(self, count: int) -> None:
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
@@ -125,14 +125,19 @@ def _ended(process: subprocess.Popen[bytes]) -> WorkerError:
     process.kill()
     status = process.wait()
     how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-    return WorkerError(f"A worker process {how}. If memory ran out, allow fewer cores, as with taskset. Run again.")
+    return WorkerError(f"A worker process {how}. If memory ran out, give fewer --workers. Run again.")
+
+
+def collect_garbage_seldom() -> None:
+    """For a process of our own. Records are many short-lived objects, and hold hardly any cycles."""
+    gc.set_threshold(100_000)
 
 
 def serve() -> None:
     """A worker's life. It ends when its parent closes the pipes, or dies."""
     requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not be taken for an answer
-    gc.set_threshold(100_000)  # linking makes many short-lived objects
+    collect_garbage_seldom()
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
         open_pipeline = cache(pickle.load(requests))
         while True:

@@ -43,7 +43,7 @@ class ScriptedExtractor:
     model_version = "model-1"
     rules_version = "rules-1"
 
-    def __init__(self) -> None:
+    def __init__(self, threads: int | None = None) -> None:
         self.seen: list[Report] = []
 
     def extract(self, reports: Iterable[Report]) -> Iterator[Record]:

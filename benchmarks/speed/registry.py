@@ -94,7 +94,8 @@ def grow(source_url: str, registry_url: str, total: int) -> None:
         prefixes = [f"x{number:05}-" for number in range(1, -(-total // len(originals)))]
         registry.execute(text("SET session_replication_role = replica"))  # checking each row's keys takes minutes
         for table in registry.scalars(text(_TABLES)).all():
-            _multiply(registry, table, prefixes, originals if table == "registry.reports" else [])
+            if registry.scalar(text(f"SELECT EXISTS (SELECT FROM {table})")):
+                _multiply(registry, table, prefixes, originals if table == "registry.reports" else [])
         registry.execute(text("VACUUM ANALYZE"))
     with _connected(source_url) as source:
         _multiply(source, "ct_reports", prefixes, [])

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from extractor.cli.loading import progress_bar, summary
+from extractor.cli.loading import summary
+from extractor.cli.progress import Progress
 
 
 def demo(stop: Annotated[bool, typer.Option("--stop", help="Stop the demo's PostgreSQL.")] = False) -> None:
@@ -28,7 +29,7 @@ def demo(stop: Annotated[bool, typer.Option("--stop", help="Stop the demo's Post
     pipeline = Pipeline()
     server.start()
     settings = tour.set_up(server)
-    with progress_bar() as progress:
+    with Progress("Loading reports") as progress:
         counts = jobs.run(settings, pipeline, jobs.Options(progress=progress))
     print(summary(counts), end="\n\n")
     source, registry = server.url("hospital"), server.url("registry")

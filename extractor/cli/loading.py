@@ -1,21 +1,18 @@
 """Commands that load the registry."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from extractor.cli.options import DateOrderOption, DeviceOption, EditionOption, ModelOption
+from extractor.cli.progress import Progress
 from extractor.errors import ConfigError
 from extractor.source.dates import DateOrder
 
 if TYPE_CHECKING:
-    from extractor.pipeline import Pipeline
     from extractor.registry.runs import Counts
     from extractor.settings import Settings
 
@@ -31,6 +28,7 @@ ConfigOption = Annotated[
 AllowDeletionsOption = Annotated[
     bool, typer.Option("--allow-deletions", help="Delete what the source no longer has, however much that is.")
 ]
+WorkersOption = Annotated[int | None, typer.Option(min=1, help="Processes to extract with. By default, one a core.")]
 RebindOption = Annotated[bool, typer.Option("--rebind", help="Accept that the source has moved to this URL or table.")]
 
 
@@ -45,15 +43,17 @@ def run(
     edition: EditionOption = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    workers: WorkersOption = None,
 ) -> None:
     """Load new, changed and deleted reports from a database into the registry."""
+    progress = Progress("Loading reports")
     from extractor import jobs
+    from extractor.site_extractor import site_extractor
 
     settings = _settings(config, source, registry, date_order)
-    pipeline = open_site_pipeline(settings.registry.url, model, edition, device)
-    with progress_bar() as progress:
-        counts = jobs.run(settings, pipeline, jobs.Options(allow_deletions, rebind, progress=progress), full=full)
-    print(summary(counts))
+    with progress, site_extractor(settings.registry.url, model, edition, device, workers) as extractor:
+        counts = jobs.run(settings, extractor, jobs.Options(allow_deletions, rebind, progress=progress), full=full)
+    print(progress.summary("Reports", _shown(counts)))
 
 
 def backfill(
@@ -74,19 +74,21 @@ def backfill(
     edition: EditionOption = None,
     model: ModelOption = None,
     device: DeviceOption = "auto",
+    workers: WorkersOption = None,
 ) -> None:
     """Load a range of exam dates, and redo what an older model made. The nightly cursor stays."""
+    progress = Progress("Loading reports")
     from extractor import jobs
+    from extractor.site_extractor import site_extractor
 
     if outdated == bool(first or last):
         raise ConfigError("Give either --from and --to, or --outdated.")
     settings = _settings(config, source, registry, date_order)
-    pipeline = open_site_pipeline(settings.registry.url, model, edition, device)
-    with progress_bar() as progress:
+    with progress, site_extractor(settings.registry.url, model, edition, device, workers) as extractor:
         options = jobs.Options(allow_deletions, rebind, progress=progress)
         dates = first.date() if first else None, last.date() if last else None
-        counts = jobs.backfill(settings, pipeline, *dates, options, force=force)
-    print(summary(counts))
+        counts = jobs.backfill(settings, extractor, *dates, options, force=force)
+    print(progress.summary("Reports", _shown(counts)))
 
 
 def _settings(config: Path | None, source: str | None, registry: str | None, order: DateOrder | None) -> "Settings":
@@ -98,24 +100,10 @@ def _settings(config: Path | None, source: str | None, registry: str | None, ord
     return settings
 
 
-def open_site_pipeline(registry_url: str | None, model: Path | None, edition: int | None, device: str) -> "Pipeline":
-    """With the registry's site lexicon and, unless one is given, its promoted model."""
-    from extractor.retraining import current_pipeline
-
-    return current_pipeline(registry_url, cast("Literal[8, 9] | None", edition), device, model=model)
-
-
 def summary(counts: "Counts") -> str:
-    shown = {name: count for name, count in asdict(counts).items() if count or name in ("stored", "quarantined")}
-    return "Reports: " + ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in shown.items()) + "."
+    told = (f"{count:,} {name.replace('_', ' ')}" for name, count in _shown(counts).items())
+    return f"Reports: {', '.join(told)}."
 
 
-@contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Shown on a terminal only, so that logs stay one line a job."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Loading reports", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+def _shown(counts: "Counts") -> dict[str, int]:
+    return {name: count for name, count in asdict(counts).items() if count or name in ("stored", "quarantined")}

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from extractor.cli.loading import ConfigOption, RegistryOption, open_site_pipeline, summary
+from extractor.cli.loading import ConfigOption, RegistryOption, summary
 from extractor.cli.models import registry_url
 from extractor.cli.options import DeviceOption, EditionOption, ModelOption
 from extractor.errors import ConfigError
@@ -63,9 +63,11 @@ def release(
 ) -> None:
     """Publish held batches as they are."""
     from extractor import remedies
+    from extractor.site_extractor import site_extractor
 
     chosen, url = _chosen(batches, everything), registry_url(registry, config)
-    print(summary(remedies.release(url, open_site_pipeline(url, model, edition, device), chosen)))
+    with site_extractor(url, model, edition, device) as extractor:
+        print(summary(remedies.release(url, extractor, chosen)))
 
 
 def discard(
@@ -106,9 +108,11 @@ def retry(
 ) -> None:
     """Extract quarantined reports again, with the present model and rules."""
     from extractor import remedies
+    from extractor.site_extractor import site_extractor
 
     url = registry_url(registry, config)
-    print(summary(remedies.retry(url, open_site_pipeline(url, model, edition, device), report_ids or (), code)))
+    with site_extractor(url, model, edition, device) as extractor:
+        print(summary(remedies.retry(url, extractor, report_ids or (), code)))
 
 
 def _chosen(batches: list[int] | None, everything: bool) -> list[int]:

@@ -18,6 +18,8 @@ cells_of = attrgetter(*COLUMNS)
 def read_source_reports(
     connection: Connection, by: Literal["report_id", "accession"], values: Collection[str]
 ) -> dict[str, Report]:
+    if not values:
+        return {}
     query = text(f"SELECT {', '.join(COLUMNS)} FROM registry.source_reports WHERE {by} = ANY(:values)")
     return {row.report_id: Report(*row) for row in connection.execute(query, {"values": list(values)})}
 

@@ -14,16 +14,26 @@ from tests.site import ctreg
 REPORT = "CT chest. MARKER. There is a 14 mm solid nodule in the right upper lobe."
 
 
+def outcome(done) -> tuple[int, str, str]:
+    return done.returncode, re.sub(r" in [\d.:]+( s)?\.\n\Z", "", done.stdout), done.stderr
+
+
 def test_backfill_then_run_store_or_quarantine_every_report(site):
     site.add("r1", REPORT, exam_date="2023-05-01")
     site.add("r2", REPORT.replace("MARKER", "MARKER\0"), exam_date="2024-05-01")
     site.add("r3", None)
     urls = ["--source", site.source_url, "--registry", site.registry_url]
     done = ctreg("backfill", *urls, "--from", "2023-05-01", "--to", "2023-05-01")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "Reports: 1 stored, 0 quarantined.\n", "")
+    assert outcome(done) == (0, "Reports: 1 stored, 0 quarantined", "")
     done = ctreg("run", CTREG_SOURCE=site.source_url, CTREG_REGISTRY=site.registry_url)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "Reports: 1 stored, 1 quarantined, 1 unchanged.\n", "")
+    assert outcome(done) == (0, "Reports: 1 stored, 1 quarantined, 1 unchanged", "")
     assert site.sizes() == {"r1": 14, "r2": 14}
+
+    quiet = ctreg("run", *urls, PYTHONPROFILEIMPORTTIME="1")
+    assert quiet.stdout.startswith("Reports: 0 stored")
+    imported = set(re.findall(r"\| +(\S+)$", quiet.stderr, re.MULTILINE))
+    assert "sqlalchemy" in imported
+    assert not imported & {"great_expectations", "onnxruntime", "extractor.pipeline", "torch"}
 
 
 @pytest.mark.parametrize(
