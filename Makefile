@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo airflow test lint model lock
+.PHONY: demo airflow test lint model lock bench
 
 demo: .venv/.base
 	@$(BIN)/ctreg demo
@@ -19,6 +19,14 @@ lint: .venv/.dev
 
 model: .venv/.dev
 	$(BIN)/ctreg train --recipe corpus/recipe.toml --output extractor/model
+
+bench: .venv/.dev build/peers/.ready
+	@$(BIN)/python -m benchmarks.speed $(BENCH)
+
+build/peers/.ready: benchmarks/speed/peers.txt
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
 
 # Pins what is installed, so upgrade or add a package in .venv first.
 lock:
