@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import TextIO
 
 from extractor.errors import InputError
@@ -60,9 +61,9 @@ def is_table(stream: TextIO, columns: Columns) -> bool:
 
 
 def _head(stream: TextIO) -> list[str]:
-    head = [stream.readline(_MAX_HEADER_LENGTH) for _ in range(ROWS_ABOVE_HEADER)]
+    head = list(islice(iter(lambda: stream.readline(_MAX_HEADER_LENGTH), ""), ROWS_ABOVE_HEADER))
     stream.seek(0)
-    return [line for line in head if line]
+    return head
 
 
 def _delimiter(head: list[str], columns: Columns) -> str | None:

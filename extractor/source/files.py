@@ -57,7 +57,7 @@ def read_reports(
 
 
 def _read_folder(folder: Path, options: Options) -> Iterator[Report]:
-    names = sorted(_names_below(folder, Path(), {folder.resolve()}))
+    names = sorted(_names_below(folder, Path(), {folder.resolve()}), key=lambda name: name.parts)
     readable = [name for name in names if name.suffix.lower() in FORMATS]
     if not readable:
         raise InputError(f"The folder {folder} has no {_KNOWN} file.")
