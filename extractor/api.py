@@ -1,6 +1,5 @@
 """The functions that the package `ctreg` exports."""
 
-import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache, partial
@@ -117,10 +116,8 @@ def _pipeline(folder: Path | None, device: str, _saved: float, threads: int | No
 
 
 def _records(edition: Edition | None, pipeline: "Pipeline", reports: list[Report]) -> list[Record]:
-    pipeline = copy.copy(pipeline)
-    pipeline._edition = edition
     with _in_use:
-        return list(pipeline.extract(reports))
+        return list(pipeline.extract(reports, edition))
 
 
 def _tagged(pipeline: "Pipeline", reports: list[Report]) -> list[TaggedReport]:

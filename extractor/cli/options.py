@@ -39,7 +39,7 @@ def column_mapping(given: list[str] | None) -> dict[str, str]:
     for pair in given or ():
         field, equals, name = (part.strip() for part in pair.partition("="))
         if not equals:
-            raise ConfigError(f"--column takes FIELD=NAME, such as text={pair}.")
+            raise ConfigError("--column takes FIELD=NAME, such as text=BODY.")
         if mapping.setdefault(field, name) != name:
             raise ConfigError(
                 f"--column names two columns for {field}. For a text in parts, use findings and impression."

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 from typing import BinaryIO
 
 from charset_normalizer import from_bytes
@@ -15,8 +16,10 @@ _BYTES_INSIDE_CHARACTERS = bytes(range(0x30, 0x100))  # in UTF-8 or GB18030
 
 def decoded(stream: BinaryIO, name: str, encoding: str | None) -> io.TextIOWrapper:
     if encoding is None:
-        # The default threshold takes dense radiology Chinese, full of digits and signs, for noise.
-        matches = from_bytes(_sample(stream), cp_isolation=_LIKELY_ENCODINGS, threshold=1, preemptive_behaviour=False)
+        # Any threshold takes some reports, short or dense with digits and signs, for noise.
+        matches = from_bytes(
+            _sample(stream), cp_isolation=_LIKELY_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
         # Bytes are hardly ever valid UTF-8 by chance, yet English with one × or ≥ can score better as Windows-1252.
         match = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
         if match is None:

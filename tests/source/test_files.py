@@ -87,8 +87,8 @@ def test_usual_encodings_are_detected(read, text, encoding):
     assert read("a.csv", table(text).encode(encoding)) == reports(text)
 
 
-def test_english_with_a_few_signs_is_utf_8(read):
-    for text in ("Nodule, 6×5 mm.", "2.1 × 1.8 cm", "≥6 mm", "It’s 40 HU ± 5."):
+def test_valid_utf_8_is_read_as_that_however_odd_it_looks(read):
+    for text in ("Nodule, 6×5 mm.", "2.1 × 1.8 cm", "≥6 mm", "It’s 40 HU ± 5.", "masa右肺Í", "ÍÍ", "lesio\u0301nÍ"):
         assert read("a.txt", text) == [Report("a", text)]
 
 
