@@ -59,10 +59,8 @@ def parse_conll(content: str, name: str) -> Iterator[Document]:
 def as_conll(document: Document, columns: int = 1, comments: bool = True) -> str:
     """What BIO cannot hold is left out: a discontinuous entity, and one that finds no free column."""
     labels = sorted({entity.label for entity in document.entities})
-    # Under numbers no label is one of our own, which Columns would place by their habits and not by position.
-    numbers = {label: str(number) for number, label in enumerate(labels)}
-    entities = [Entity(numbers[label], spans) for label, spans in _flat(document)]
-    scheme = Columns(list(numbers.values()), columns, discontinuous=False)
+    entities = [Entity(label, spans) for label, spans in _flat(document)]
+    scheme = Columns(labels, columns, discontinuous=False, inner=())
     tags = ["O", *(f"{role}-{one_word(label)}" for label in labels for role in "BI")]
     if comments:
         lines = [f"# id = {_quoted(document.id)}", f"# text = {_quoted(document.text)}"]
