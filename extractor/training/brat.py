@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote
 from extractor.errors import InputError
 from extractor.tagging.entities import Entity, Span
 from extractor.tagging.formats import KIND_ATTRIBUTE, as_brat, one_word, split_label
+from extractor.text.accents import Unaccented
 from extractor.training.document import Document, in_order, numbered_lines, read_text
 
 _ENTITY = re.compile(r"(?P<id>T\S*)\s+(?P<label>\S+)\s+(?P<offsets>\d+ +\d+(?: *; *\d+ +\d+)*)(?:\s(?P<words>.*))?")
@@ -127,10 +128,11 @@ def _way_of_counting(text: str, mentions: list[_Mention], name: str, has_mark: b
 
 
 def _countings(text: str, has_mark: bool) -> Iterator[Callable[[int], int]]:
-    """Editors and Git change line ends after labelling, and some tools count a byte order mark or UTF-16 units."""
+    """Line ends and accents get rewritten after labelling, and some tools count a byte order mark or UTF-16 units."""
     yield lambda offset: offset
     short = [found.start() - before for before, found in enumerate(re.finditer("\r\n", text))]
     yield lambda offset: offset + bisect_left(short, offset)
+    yield Unaccented(text).to_original
     if has_mark:
         yield lambda offset: offset - 1
     for counted_twice in ("(?<!\r)\n", "[\U00010000-\U0010ffff]"):

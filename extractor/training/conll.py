@@ -22,7 +22,7 @@ _UNSPACED = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"  # Ch
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}][\u0300-\u036f]*)+|[^\s\ufeff][\u0300-\u036f]*")
 _TAG = re.compile(r"O|[BIESLUM]-.+")
-_COMMENT = re.compile(r"# ?(?P<key>[\w. ]+?) = ?(?P<value>.*)")
+_COMMENT = re.compile(r"#[^\S\t]?(?P<key>[\w. ]+?)[^\S\t]=\s?(?P<value>.*)")
 _DOCUMENT_START = "-DOCSTART-"
 _ID_KEYS = ("id", "newdoc id", "doc_id")
 _ROWS_TO_JUDGE_BY = 20

@@ -34,8 +34,8 @@ def test_what_conll_loses_is_reported_and_is_what_compare_misses(gold, tmp_path)
         f"  1 overlapping, with no free column (first in {gold}, line 1)",
         f"  1 discontinuous (first in {gold}, line 2)",
     ]
-    table = [line.replace("│", "").split()[:2] for line in ctreg("compare", gold, flat).splitlines()]
-    assert table[3:6] == [["precision", "1.000"], ["recall", "0.500"], ["f1", "0.667"]]
+    table = [line.split()[:2] for line in ctreg("compare", gold, flat).splitlines()]
+    assert table[1:4] == [["precision", "1.000"], ["recall", "0.500"], ["f1", "0.667"]]
     assert json.loads(ctreg("compare", gold, flat, "--discontinuous", "--json"))["exact"]["micro"]["support"] == 1
     assert json.loads(ctreg("convert", gold, "-o", flat, "--json"))["lost"] == {"discontinuous": 1}
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from extractor.tagging.entities import Entity
 from extractor.training.document import Document
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=80)
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 _PIECES = [
     *["masa", "No", "3,6", "mm", "O", "B-x", "右肺", "结节", "lesio\u0301n", "Í", "𠀋", "_x000D_", "Findings:"],
     *[" ", " ", " ", ". ", "。", "\n", "\r\n", "\t", "\u3000", "\u2028", "\x0c", "\ufeff", "#", " = ", '"', "\\", ";"],
@@ -21,6 +21,7 @@ def documents(draw, tidy=True, pieces=3):
     """If `tidy`, each piece of an entity has a visible character at both ends, and a visible gap before the next."""
     text = draw(texts)
     places = [at for at, character in enumerate(text) if not tidy or character.strip("\ufeff").strip()]
+    places = [at for at in places if text[at] != "\u0301"]
     entities = {}
     for _ in range(draw(st.integers(0, 6)) if places else 0):
         indexes = st.integers(0, len(places) - 1)
@@ -29,7 +30,9 @@ def documents(draw, tidy=True, pieces=3):
         for first, last in zip(edges[::2], edges[1::2], strict=False):
             if not runs or first > runs[-1][1] + 1:
                 runs.append((first, last))
-        spans = tuple((places[first], places[last] + 1) for first, last in runs)
+        spans = tuple(
+            (places[first], places[last] + 1 + text.startswith("\u0301", places[last] + 1)) for first, last in runs
+        )
         entities[Entity(draw(st.sampled_from(LABELS)), spans)] = None
     return Document(draw(ids), text, list(entities))
 

@@ -1,4 +1,5 @@
 import json
+from unicodedata import normalize
 
 import pytest
 
@@ -125,6 +126,14 @@ def test_json_keeps_its_other_fields_and_counts_what_it_cannot(tmp_path):
     assert (copy.id, copy.fields, copy.entities[0].confidence) == ("0", {"patient_id": "p1"}, 0.5)
     dropped = write_documents(documents, tmp_path / "b.conll", "conll").dropped
     assert dropped == {"entity field 'code'": 1, "field 'patient_id'": 1, "confidence": 1}
+
+
+def test_accents_decomposed_after_labelling_are_followed_in_brat_and_refused_in_json(tmp_path):
+    [document] = read_documents([saved(tmp_path, r1_txt=normalize("NFD", TEXT), r1_ann=ANNOTATIONS)])
+    assert worded(document) == [(label, normalize("NFD", words)) for label, words in ENTITIES]
+    row = {"text": "Se extirpo\u0301", "entities": [{"label": "Gone", "spans": [[3, 10]]}]}
+    with pytest.raises(InputError, match=r"a\.json, item 1, .* NFD"):
+        read_documents([saved(tmp_path, a_json=json.dumps([row], indent=2)) / "a.json"])
 
 
 def test_a_refused_report_teaches_nothing(tmp_path):

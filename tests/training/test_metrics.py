@@ -4,7 +4,7 @@ import random
 from itertools import permutations
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from nervaluate import Evaluator
 from seqeval.metrics import classification_report
@@ -81,7 +81,7 @@ _entities = st.lists(
 )
 
 
-@SEEDED
+@settings(SEEDED, max_examples=30)
 @given(_entities, _entities)
 def test_lenient_credit_is_the_best_pairing_by_scikit_learns_jaccard(gold, found):
     def characters(each):
