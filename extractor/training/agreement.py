@@ -55,7 +55,7 @@ def pair_documents(first: Sequence[Document], second: Sequence[Document]) -> Pai
     partners: dict[int, int] = {}
     keys = [["".join(_COUNTED.findall(document.text)) for document in side] for side in (first, second)]
     for by_id in (True, False):
-        waiting = defaultdict(deque[int])
+        waiting: dict[tuple[str, str], deque[int]] = defaultdict(deque)
         for index in sorted(set(range(len(second))) - set(partners.values())):
             waiting[keys[1][index], second[index].id * by_id].append(index)
         for index, document in enumerate(first):

@@ -22,6 +22,7 @@ _REMARK = re.compile(r"(?P<id>[AMREN#*]\S*)\s+(?P<type>\S+)(?P<arguments>[^\t]*)
 _REFERENCE = re.compile(r"(?<=[ :])T[^\s:]*(?!\S)")
 _REPEAT_NUMBER = re.compile(r"(?<=.)\+[1-9]\d*$")  # the second file of one id is ID+2
 _LINES_NAMED = 10
+_LONGEST_NAME = 240  # file systems allow 255 bytes; a longer id is kept whole in an .id file
 
 
 class _Mention(NamedTuple):
@@ -37,6 +38,8 @@ def read_brat(annotations: Path, text_file: Path | None = None, encoding: str | 
         raise InputError(f"{annotations} has no {text_file.name} beside it.")
     has_mark = text_file.read_bytes().startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     document = parse_brat(read_text(text_file, encoding), read_text(annotations, encoding), str(annotations), has_mark)
+    if len(annotations.stem) >= _LONGEST_NAME and (whole_id := annotations.with_suffix(".id")).is_file():
+        return document._replace(id=read_text(whole_id, "utf-8"))
     return document._replace(id=unquote(_REPEAT_NUMBER.sub("", annotations.stem)))
 
 
@@ -82,16 +85,18 @@ def parse_brat(text: str, annotations: str, name: str, has_mark: bool = False) -
 def write_brat(documents: Iterable[Document], folder: Path, labels: Iterable[str] = ()) -> None:
     """Also the annotation.conf with which BRAT offers `labels` and the documents' own, unless the folder has one."""
     folder.mkdir(parents=True, exist_ok=True)
-    offered, remarks = set(labels), set()
+    offered = set(labels)
+    remarks: set[tuple[str, str, str]] = set()
     uses: Counter[str] = Counter()
     for number, document in enumerate(documents, 1):
         name = _file_name(document.id) or f"{number:06}"
+        is_cut, name = len(name) > _LONGEST_NAME, name[:_LONGEST_NAME]
         uses[name.lower()] += 1  # names that differ in case are one file on Windows and macOS
         name += f"+{uses[name.lower()]}" if uses[name.lower()] > 1 else ""
         annotations = as_brat(document.text, document.entities, document.remarks)
         # A reader drops one byte order mark, so a text that opens with that character needs two.
         text = "\ufeff" * document.text.startswith("\ufeff") + document.text
-        for suffix, content in ((".txt", text), (".ann", annotations)):
+        for suffix, content in [(".txt", text), (".ann", annotations), *([(".id", document.id)] if is_cut else [])]:
             (folder / f"{name}{suffix}").write_bytes(content.encode(errors="replace"))
         offered.update(entity.label for entity in document.entities)
         remarks.update(_declarations(document.remarks))

@@ -13,7 +13,9 @@ _PIECES = [
 ]
 LABELS = ["Mass", "Measure", "Finding.invasion", "ICD.10.x", "疾病", "B-side", "O"]
 texts = st.lists(st.sampled_from(_PIECES), max_size=25).map("".join)
-ids = st.sampled_from(["r1", "R1", "7", "a/b", "../up", ".hidden", "a+2", "50%41", "报告 1", "x.ann", 'q"\n'])
+ids = st.sampled_from(
+    ["r1", "R1", "7", "a/b", "../up", ".hidden", "a+2", "50%41", "报告 1", "报" * 40, "报" * 41, "x.ann", 'q"\n']
+)
 
 
 @st.composite
