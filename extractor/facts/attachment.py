@@ -12,6 +12,8 @@ _ORGANS = schema("anatomy")["organs"]
 _QUANTIFIERS = frozenset({"multiple", "another", "degree", "change", "earlier"})
 _DIMENSIONS = frozenset({"size", "prior_size", "measure_type", "solid_part", "shape", "largest"})
 _MODIFIERS = _QUANTIFIERS | _DIMENSIONS | {"measure", "density", "enhancement", "enlargement", "relative"}
+_THINGS = NOUNS | VERDICTS
+_PLACEABLE = HEADS | {"normal", "gone"}
 _MEASURABLE = ("mass", "lymph", "opacity")
 _REACH = 12  # heads that a modifier may pass on its way back
 _FARTHEST_BACK = 2.6  # a description runs on for many clauses, so distance to the head before stops counting here
@@ -19,16 +21,19 @@ _FARTHEST_BACK = 2.6  # a description runs on for many clauses, so distance to t
 
 def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Term]]:
     """Returns the places and modifiers that no head of the sentence takes."""
-    for clause in statement.clauses:
-        if has(clause, "enlargement") and has(clause, "organ") and not has(clause, "lymph", "mass"):
-            for term in clause:  # an enlarged organ is a finding of its own
-                term.kind = "finding" if term.kind == "enlargement" else term.kind
-    heads = [term for term in statement.terms if term.kind in HEADS or term.kind in ("normal", "gone")]
-    heads = [head for head in heads if not _is_adjective(statement, head, lexicon)]
+    if "enlargement" in statement.kinds:
+        _name_enlarged_organs(statement)
+    heads = [
+        term
+        for term in statement.terms
+        if term.kind in _PLACEABLE and not (term.kind in VERDICTS and _is_adjective(statement, term, lexicon))
+    ]
     loose_places = attach_places(statement, heads, lexicon)
-    things = [head for head in heads if head.kind in NOUNS or head.kind in VERDICTS]
+    things = [head for head in heads if head.kind in _THINGS]
     for thing in things[1:]:
         thing.aside = thing.kind in ("mass", "lymph") and _is_aside(statement, thing)
+    if statement.kinds.isdisjoint(_MODIFIERS):
+        return loose_places, []
     # In "the aorta measures 4 cm" a structure with no finding takes the modifier for itself.
     unremarked = loose_places + [place for head in heads if head.kind == "normal" for place in head.places]
     structures = [place.first for place in unremarked if place.kind in ("organ", "vessel", "pleura", "airway")]
@@ -41,11 +46,25 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
             head = _nearer(statement, term, left, things[at], lexicon) if at < len(things) else left
             if head is left and term.kind == "multiple" and _counts_signs(statement, term):
                 continue  # many spicules are not many nodules
-            between = [each for each in structures if (head.index if head else -1) < each.index < term.index]
-            if not any(head is None or each.clause == term.clause for each in between):
+            if not (structures and _is_of_structure(term, head, structures)):
                 (head.modifiers if head else loose_modifiers).append(term)
-    _share_sizes([thing for thing in things if thing.kind == "mass" and not thing.aside])
+    if "size" in statement.kinds:
+        _share_sizes([thing for thing in things if thing.kind == "mass" and not thing.aside])
     return loose_places, loose_modifiers
+
+
+def _name_enlarged_organs(statement: Statement) -> None:
+    """An enlarged organ is a finding of its own."""
+    for term in statement.terms:
+        if term.kind == "enlargement":
+            clause = statement.clauses[term.clause]
+            if has(clause, "organ") and not has(clause, "lymph", "mass"):
+                statement.recast(term, "finding")
+
+
+def _is_of_structure(term: Term, head: Term | None, structures: list[Term]) -> bool:
+    between = [each for each in structures if (head.index if head else -1) < each.index < term.index]
+    return any(head is None or each.clause == term.clause for each in between)
 
 
 def _counts_signs(statement: Statement, count: Term) -> bool:
@@ -68,13 +87,14 @@ def is_minor(head: Term) -> bool:
     """A head that only describes the lesion before it, so that what follows goes past it."""
     if head.assertion == "absent" or head.kind == "paop" or head.aside:
         return True
-    if head.kind == "finding" and any(term.means("relative", "adjacent") for term in head.modifiers):
-        return True
-    leading = (term for term in head.modifiers if term.index < head.index)
-    if head.kind in ("mass", "opacity") and any(
-        term.means("relative", "inside", "adjacent", "distal") for term in leading
-    ):
-        return all(place.kind == "side" for place in head.places)
+    for term in head.modifiers:
+        if term.kind != "relative":
+            continue
+        if head.kind == "finding" and "adjacent" in term.codes:
+            return True
+        leads = head.kind in ("mass", "opacity") and term.index < head.index
+        if leads and term.means("relative", "inside", "adjacent", "distal"):
+            return all(place.kind == "side" for place in head.places)
     if head.kind in ("mass", "lymph"):
         return (
             "vague" in head.codes and not head.places and any(term.means("shape", "patchy") for term in head.modifiers)
@@ -91,8 +111,6 @@ def is_far_from_lung(places: list[Place]) -> bool:
 
 def _is_adjective(statement: Statement, term: Term, lexicon: Lexicon) -> bool:
     """In "metastatic nodules" the noun takes the place and the size."""
-    if term.kind not in VERDICTS:
-        return False
     nouns = ("mass", "effusion", "lymph") if lexicon.side_first else ("mass", "effusion")
     adjectives = {
         "density",
@@ -113,12 +131,13 @@ def _is_adjective(statement: Statement, term: Term, lexicon: Lexicon) -> bool:
 def _is_aside(statement: Statement, head: Term) -> bool:
     lead = {link for term in [*statement.behind(head), head] for link in term.links}
     ahead = statement.ahead(head)
-    compared = has(ahead, "contact", "change") or any("fused" in term.codes for term in ahead)
-    if compared and "against" in lead and "verb" not in lead:
+    set_against = "against" in lead and "verb" not in lead
+    if set_against and (has(ahead, "contact", "change") or any("fused" in term.codes for term in ahead)):
         return True
+    if head.kind != "mass" or not ("part" in head.codes or "like" in head.links):
+        return False
     placed = any(place.kind in ("station", "pleura") or (place.kind == "lung" and place.side) for place in head.places)
-    describes_next = has(ahead[:1], "opacity") or has(ahead[:3], "mass")
-    return head.kind == "mass" and not placed and not describes_next and ("part" in head.codes or "like" in head.links)
+    return not (placed or has(ahead[:1], "opacity") or has(ahead[:3], "mass"))
 
 
 def _head_before(term: Term, heads: list[Term]) -> Term | None:

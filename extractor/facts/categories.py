@@ -17,7 +17,13 @@ _LEGEND = 4  # so many categories are a legend
 
 
 def read_categories(facts: ReportFacts, statements: list[Statement]) -> None:
-    categories = [(each, term) for each in statements for term in each.terms if term.kind == "category"]
+    categories = [
+        (each, term)
+        for each in statements
+        if "category" in each.kinds
+        for term in each.terms
+        if term.kind == "category"
+    ]
     named = any("rads" in term.text for _, term in categories)
     by_section: dict[str, list[Stated]] = {}
     for statement, term in categories:

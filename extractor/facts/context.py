@@ -23,12 +23,12 @@ def read_context(
     terms = [term for statement in statements for term in statement.terms if term.time not in ("advice", "question")]
     places = [place for each in statements if each.sentence.section in REPORTING for place in each.places]
     affirmed = [each for each in mentions if each.head.holds and each.head.assertion != "possible"]
-    resections = [term for term in terms if term.means("gone", "resected")]
+    resections = [term for term in terms if term.kind == "gone" and "resected" in term.codes]
     outside_lungs = has(terms, "effusion", "lymph") or has(places, "organ", "vessel", "pleura")
     checks = {
         "screening": lexicon.pattern("exam", "screening").search(folded)
         and any(_names_screening(statement, lexicon) for statement in statements),
-        "treated": any(term.kind == "treatment" and term.assertion != "absent" for term in terms),
+        "treated": any(term.assertion != "absent" for term in terms if term.kind == "treatment"),
         "resected": any("lung" in term.codes or has(term.places, "lung") for term in resections),
         "nodes_mentioned": has(terms, "lymph"),
         "full_report": outside_lungs

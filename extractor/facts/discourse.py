@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from operator import attrgetter
 
 from extractor.facts.attachment import attach, is_minor
 from extractor.facts.hedging import mark_hedges
@@ -18,6 +19,7 @@ from extractor.text.lexicon import Lexicon
 _MEMORY = 25  # how many mentions back a reference may reach
 _INVADABLE = schema("anatomy")["structures"]["organ"].keys() - {"vertebra"}
 _LABEL = 45  # characters in which a line may have its label
+_START = attrgetter("first.start")
 _COLUMN_UNIT = re.compile(r"\(([cm]m)\)")
 
 
@@ -36,41 +38,41 @@ class Discourse:
 
     def read(self, statement: Statement) -> None:
         settle_denials(statement)
-        for mark in (mark_hedges, mark_denials, mark_times):
-            mark(statement, self._lexicon)
+        mark_hedges(statement, self._lexicon)
+        mark_denials(statement, self._lexicon)
+        mark_times(statement, self._lexicon)
         statement.places = read_places(statement, self._lexicon)
         self._enter(statement)
         self._complete_places(statement)
         loose_places, loose_modifiers = attach(statement, self._lexicon)
-        self._take_loose(statement, loose_places, loose_modifiers)
+        if loose_places or loose_modifiers:
+            self._take_loose(statement, loose_places, loose_modifiers)
         heads = [term for term in statement.terms if term.kind in HEADS]
         for head in heads:
             self._take_head(statement, head)
         places = [place for head in heads if head.kind not in RELATIONS and head.holds for place in head.places]
-        self._scene = Scene(sorted(places + loose_places, key=lambda place: place.start)[-1:], self._scene.heading)
+        self._scene.setting = sorted(places + loose_places, key=_START)[-1:]
 
     def _enter(self, statement: Statement) -> None:
-        sentence, (setting, heading) = statement.sentence, self._scene
+        sentence, scene = statement.sentence, self._scene
         if sentence.section != self._section:
-            self._section, self._quoting, setting, heading = sentence.section, False, [], []
+            self._section, self._quoting, scene.setting, scene.heading = sentence.section, False, [], []
             self._side = None
             self._topic = self._topic if sentence.section == "addendum" else None
         if sentence.opens_line:
             label, colon, _ = statement.text[:_LABEL].partition(":")
             if colon and not self._lexicon.pattern("exam", "ct").search(label):
-                heading = [place for place in statement.places if place.start < sentence.start + len(label)]
-            setting = setting if self._topic and self._topic.what == "lesion" else heading
-        self._scene = Scene(setting, heading)
+                scene.heading = [place for place in statement.places if place.start < sentence.start + len(label)]
+            if not (self._topic and self._topic.what == "lesion"):
+                scene.setting = scene.heading
         if column := _COLUMN_UNIT.search(statement.text):  # a table's heading gives its rows their unit
             self._unit = column[1]
         statement.unit = self._unit
         # A quoted guideline runs from the line that announces it to the next sentence that places something.
-        if has_side(statement.places):
-            self._quoting = False
-        elif self._quoting:
-            set_time(statement.terms, "advice")
-        elif statement.text.endswith(":"):
-            self._quoting = has(statement.terms, "advice")
+        if self._quoting or ("advice" in statement.kinds and statement.text.endswith(":")):
+            if self._quoting and not has_side(statement.places):
+                set_time(statement.terms, "advice")
+            self._quoting = not has_side(statement.places)
 
     def _complete_places(self, statement: Statement) -> None:
         """A bare "lower lobe" is in the lung that this sentence or the one before was speaking of."""
@@ -118,19 +120,19 @@ class Discourse:
         return self._topic
 
     def _take_head(self, statement: Statement, head: Term) -> None:
-        evidence = statement.evidence(head, *head.modifiers, *(place.first for place in head.places))
-        if head.means("metastasis", "weak") and not _is_said_of_far_site(statement, head):
-            head.kind = "invasion" if _is_said_of_neighbour(head) else "finding"
-        mention = Mention(
-            head, statement, [*head.places], [*head.modifiers], [evidence], head.kind, subject=self._topic
-        )
-        spread_sides(mention)
+        evidence = statement.evidence(head, *head.modifiers, *[place.first for place in head.places])
+        if head.kind == "metastasis" and "weak" in head.codes and not _is_said_of_far_site(statement, head):
+            statement.recast(head, "invasion" if _is_said_of_neighbour(head) else "finding")
+        mention = Mention(head, statement, [*head.places], [*head.modifiers], [evidence], head.kind, self._topic)
+        if len(head.places) > 1:
+            spread_sides(mention)
         if head.kind in NOUNS:
-            mention.nouns = set(head.codes) if head.kind in ("mass", "lymph") else set()
-            if earlier := antecedent(mention, self.mentions[: -_MEMORY - 1 : -1], self._lexicon):
-                _continue(earlier, mention)
-                self._topic = earlier
-                return
+            if head.kind in ("mass", "lymph"):
+                mention.nouns.update(head.codes)
+                if earlier := antecedent(mention, self.mentions[: -_MEMORY - 1 : -1], self._lexicon):
+                    _continue(earlier, mention)
+                    self._topic = earlier
+                    return
             inherit_places(mention, self._scene, self._lexicon)
             mention.classify()
         elif head.kind == "invasion" and self._topic and self._topic.statement is statement:

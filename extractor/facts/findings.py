@@ -78,6 +78,8 @@ def _tell(mention: Mention, lexicon: Lexicon) -> list[_Told]:
                 found = {"pleural_retraction": tumour}
         case "pleural" | "lesion" if pleura := _pleura_with_nodules(mention):
             found = {"pleural_nodule": pleura}
+        case _:
+            return []
     return [
         _Told(name, side, head.assertion, mention.evidence[0], obstructive)
         for name, places in found.items()

@@ -10,6 +10,7 @@ from extractor.text.lexicon import Lexicon
 SURENESS: dict[Assertion, int] = {"absent": 0, "possible": 1, "probable": 2, "present": 3}
 SIGNS = frozenset({"shape", "density", "enhancement", "enlargement", "solid_part"})
 ASSERTABLE = HEADS | SIGNS
+_HEDGING = HEDGES | VERDICTS | {"paop"}  # a hedge, or a diagnosis that may be one of several
 
 
 def surest(assertions: Iterable[Assertion | None]) -> Assertion | None:
@@ -21,6 +22,8 @@ def surer(first: Assertion | None, second: Assertion) -> Assertion:
 
 
 def mark_hedges(statement: Statement, lexicon: Lexicon) -> None:
+    if statement.kinds.isdisjoint(_HEDGING):
+        return
     for cue in statement.terms:
         if cue.kind not in HEDGES or ("either" in cue.codes and "after" not in cue.codes):
             continue
@@ -83,9 +86,11 @@ def _leads(statement: Statement, cue: Term, lexicon: Lexicon) -> bool:
 
 def _mark_alternatives(statement: Statement) -> None:
     """One of several diagnoses, with none preferred, is only possible."""
-    for first, second in pairwise(term for term in statement.terms if term.kind in HEADS):
+    for first, second in pairwise([term for term in statement.terms if term.kind in HEADS]):
         links = statement.links_between(first, second)
-        either = any(term.means("possible", "either") for term in statement.between(first, second))
+        either = "possible" in statement.kinds and any(
+            term.means("possible", "either") for term in statement.between(first, second)
+        )
         diagnoses = first.kind != second.kind and {first.kind, second.kind} <= VERDICTS | {"paop", "opacity"}
         if first.kind == second.kind == "malignancy":
             if either:  # it is a cancer either way
@@ -98,7 +103,7 @@ def _mark_alternatives(statement: Statement) -> None:
 
 def _mark_differential(statement: Statement, lexicon: Lexicon) -> None:
     """The hedge before a list of diagnoses covers them all: "the differential includes granuloma and carcinoid"."""
-    if lexicon.head_last:
+    if lexicon.head_last or "possible" not in statement.kinds:
         return
     for cue in (term for term in statement.terms if term.kind == "possible"):
         for term in takewhile(lambda term: term.kind in ("benign", "malignancy"), statement.terms[cue.index + 1 :]):

@@ -1,7 +1,6 @@
 """A noun with no place of its own shares that of its list, or else of what was spoken of last."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from extractor.facts.mention import Mention
 from extractor.facts.places import last_list
@@ -11,7 +10,8 @@ from extractor.text.lexicon import Lexicon
 _SIDELESS = ("s5", "s6", "s7")
 
 
-class Scene(NamedTuple):
+@dataclass(slots=True)
+class Scene:
     """Where the report was before this sentence."""
 
     setting: list[Place]  # the last place of the sentence before
@@ -32,7 +32,7 @@ def spread_sides(mention: Mention) -> None:
 
 
 def inherit_places(mention: Mention, scene: Scene, lexicon: Lexicon) -> None:
-    if shared := _of_thickening(mention):
+    if mention.head.kind == "mass" and (shared := _of_thickening(mention)):
         side = next((place.side for place in mention.places), None)
         mention.places = [replace(place, side=place.side or side) for place in shared]
         return
@@ -67,7 +67,7 @@ def inherit_places(mention: Mention, scene: Scene, lexicon: Lexicon) -> None:
 def _of_thickening(mention: Mention) -> list[Place]:
     """In "nodular thickening of the pleura" the nodules are wherever the thickening is."""
     head = mention.head
-    if head.kind != "mass" or has(mention.places, "pleura", "organ"):
+    if has(mention.places, "pleura", "organ"):
         return []
     near = [term for term in mention.statement.clause(head.clause) if abs(term.at - head.at) < 0.2]
     places = [place for term in near if "thickening" in term.codes for place in term.places]

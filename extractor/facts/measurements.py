@@ -33,10 +33,12 @@ class Measurement:
 
 
 def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
+    if not has(mention.modifiers, "size", "prior_size", "measure"):
+        return []
     modifiers = [NOTHING, NOTHING, *sorted(mention.modifiers, key=lambda term: term.start), NOTHING]
     positions = _size_positions(modifiers)
     units = [read_size(modifiers[at].text, lexicon).unit for at in positions]
-    cues = [term for term in [*mention.statement.terms, *modifiers] if not term.means("change", "new")]
+    cues = [term for term in [*mention.statement.terms, *modifiers] if term.kind != "change" or "new" not in term.codes]
     compares = has(cues, "earlier", "change", "gone", "treatment") or has(modifiers, "size")
     found: list[Measurement] = []
     for number, at in enumerate(positions):

@@ -16,21 +16,28 @@ class Mention:
     modifiers: list[Term]
     evidence: list[Span]
     what: str = ""  # lesion, opacity, node, pleural or organ for a thing with a place; else the head's kind
-    inherited: bool = False  # its places are borrowed from its surroundings
     subject: "Mention | None" = None  # the thing last spoken of
+    inherited: bool = False  # its places are borrowed from its surroundings
     subjects: list["Mention"] = field(default_factory=list)  # what a verdict is passed on
     verdicts: list["Mention"] = field(default_factory=list)
     nouns: set[str] = field(default_factory=set)
 
     def has(self, kind: str, *codes: str) -> bool:
         """Whether an affirmed modifier of this kind, with one of these codes if any are given, belongs to it."""
-        return any(term.kind == kind and term.holds and term.means(kind, *codes) for term in self.modifiers)
+        for term in self.modifiers:  # noqa: SIM110 (as in `has`)
+            if term.kind == kind and term.holds and term.means(kind, *codes):
+                return True
+        return False
 
     def opens_with(self, kind: str, *codes: str) -> bool:
         """Whether such a modifier stands before its noun."""
-        return any(term.start < self.head.start and term.means(kind, *codes) for term in self.modifiers)
+        return has(self.modifiers, kind) and any(
+            term.start < self.head.start and term.means(kind, *codes) for term in self.modifiers
+        )
 
     def verdict(self, *kinds: str) -> Assertion | None:
+        if not self.verdicts:
+            return None
         return surest(each.head.assertion for each in self.verdicts if each.head.kind in kinds)
 
     def is_called(self, *kinds: str) -> bool:
@@ -68,11 +75,11 @@ class Mention:
 
     def _placed(self) -> str:
         own = [place for place in self.places if not self._is_landmark(place)] or self.places
-        stations = {place.name for place in own if place.kind == "station"}
         is_mass = self.head.kind == "mass"
         in_lung = "lesion" if is_mass else "opacity"
         if has(own, "lung") or any(map(self._is_beside_pleura, own)):
             return in_lung
+        stations = {place.name for place in own if place.kind == "station"}
         if is_mass and "nodule" in self.nouns and (stations - set(CENTRAL) or stations == set(CENTRAL)):
             return "node"
         if "hilum" in stations:

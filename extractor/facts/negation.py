@@ -11,16 +11,19 @@ _FAR = 25  # characters, after which a verb opens a statement of its own
 
 def settle_denials(statement: Statement) -> None:
     """Denials that are inside an entity, and look-alikes that deny nothing. This comes before any scope."""
+    has_minus = "(-)" in statement.text
     for term in statement.terms:
-        if "minus" in statement.links_after(term):  # "effusion (-)"
+        if has_minus and "minus" in statement.links_after(term):  # "effusion (-)"
             for each in statement.clause(term.clause):
                 each.assertion = "absent"
-        if term.means("probable", "denied"):  # "nothing to suggest"
-            term.kind = "negation"
-        elif "denied" in term.codes:  # "not significant"
-            term.assertion = "absent"
-        elif term.kind == "negation" and _was_not_there(statement, term):
-            term.kind, term.codes = "change", ("new",)
+        if "denied" in term.codes:
+            if term.kind == "probable":  # "nothing to suggest"
+                statement.recast(term, "negation")
+            else:  # "not significant"
+                term.assertion = "absent"
+        elif term.kind == "negation" and "earlier" in statement.kinds and _was_not_there(statement, term):
+            statement.recast(term, "change")
+            term.codes = ("new",)
 
 
 def mark_denials(statement: Statement, lexicon: Lexicon) -> None:
@@ -28,7 +31,7 @@ def mark_denials(statement: Statement, lexicon: Lexicon) -> None:
         if cue.kind == "negation":
             for term in _denied(statement, cue, lexicon):
                 term.assertion = "absent"
-        elif cue.kind == "normal":
+        elif cue.kind == "normal" and "lymph" in statement.kinds:
             for term in statement.behind(cue):
                 if term.kind == "lymph" and "with" not in statement.links_between(term, cue):
                     term.assertion = "absent"

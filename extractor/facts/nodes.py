@@ -14,6 +14,7 @@ from extractor.text.lexicon import Lexicon
 
 _ENLARGED_MM = 10
 _NEIGHBOURS = 60  # tellings compared on each side; more than any real report has, and it keeps the time linear
+_TELLERS = ("node", "metastasis")
 _UNLETTERED = ("3", "5", "6", "7")
 
 
@@ -31,7 +32,12 @@ class _Told:
 
 
 def node_rows(mentions: list[Mention], lexicon: Lexicon, doubts: set[str]) -> list[Node]:
-    told = [each for mention in mentions if mention.head.holds for each in _tell(mention, lexicon)]
+    told = [
+        each
+        for mention in mentions
+        if mention.what in _TELLERS and mention.head.holds
+        for each in _tell(mention, lexicon)
+    ]
     # The impression names a region, or just "nodes", where the findings have the stations.
     for index, general in enumerate(told):
         if not (general.benign or general.assertion):
@@ -114,7 +120,7 @@ def _tell(mention: Mention, lexicon: Lexicon) -> list[_Told]:
         nodal = "nodal" in head.codes and "lymphangitic" not in head.codes
         places = [place for place in mention.places if place.kind == "station"] or [Place("station")] * nodal
         return [_Told(mention, place, None, head.assertion, head.assertion, False) for place in places]
-    if mention.what != "node" or _is_not_enlarged(mention, lexicon):
+    if _is_not_enlarged(mention, lexicon):
         return []
     stations = [station for place in mention.places if (station := _station(place, mention))]
     if not stations and any(place.kind == "lung" and place.level for place in mention.places):

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from extractor.facts.place_words import CENTRAL
 from extractor.facts.terms import HEADS, LISTING, NOUNS, RELATIONS, VERDICTS, Place, Statement, Term, has
@@ -33,7 +33,8 @@ _FIT: dict[str, dict[str, float]] = {
 }  # fmt: skip
 
 
-class _Phrase(NamedTuple):
+@dataclass(slots=True)
+class _Phrase:
     """A place in its surroundings."""
 
     place: Place
@@ -57,12 +58,14 @@ class _Phrase(NamedTuple):
 
 def attach_places(statement: Statement, heads: list[Term], lexicon: Lexicon) -> list[Place]:
     """Returns the places that no head takes."""
+    if not heads:
+        return list(statement.places)
     indexes = [head.index for head in heads]
     loose: list[Place] = []
     for place in statement.places:
         at = bisect_left(indexes, place.first.index)
         head = None
-        if heads and not _is_heading(statement, place, heads[0]):
+        if not _is_heading(statement, place, heads[0]):
             head = _best_head(statement, place, heads[max(0, at - _REACH) : at], heads[at : at + _REACH], lexicon)
         (head.places if head else loose).append(place)
     return loose
@@ -87,18 +90,14 @@ def _best_head(
         opener = previous
     phrase = _Phrase(place, statement.clause(place.first.clause), opener, before)
     fit = _FIT["central" if place.kind == "station" and place.name in CENTRAL else place.kind]
-    costs = [
-        (_cost_back(phrase, head, passed, lexicon) + fit[head.kind], head)
-        for passed, head in enumerate(reversed(before))
-        if head.kind in fit
-    ]
-    costs += [
-        (_cost_ahead(statement, phrase, head, passed, fit[head.kind], lexicon), head)
-        for passed, head in enumerate(after)
-        if head.kind in fit
-    ]
-    cost, best = min(costs, key=lambda option: option[0], default=(math.inf, None))
-    return best if cost < math.inf else None
+    best, least = None, math.inf
+    for passed, head in enumerate(reversed(before)):
+        if head.kind in fit and (cost := _cost_back(phrase, head, passed, lexicon) + fit[head.kind]) < least:
+            best, least = head, cost
+    for passed, head in enumerate(after):
+        if head.kind in fit and (cost := _cost_ahead(statement, phrase, head, passed, fit[head.kind], lexicon)) < least:
+            best, least = head, cost
+    return best
 
 
 def _cost_back(phrase: _Phrase, head: Term, passed: int, lexicon: Lexicon) -> float:
@@ -121,14 +120,15 @@ def _cost_back(phrase: _Phrase, head: Term, passed: int, lexicon: Lexicon) -> fl
 def _elaborates(phrase: _Phrase, head: Term, lexicon: Lexicon) -> bool:
     """Whether a place can say more of a head in an earlier clause."""
     place, clause = phrase.place, phrase.clause
-    goes_on = phrase.introduced or "colon" in clause[0].links or has(clause, "size", "largest")
     if head.assertion == "absent" and (lexicon.head_last or not phrase.headless or "but" in clause[0].links):
         return False
     if head.kind == "metastasis" and not head.places and has(clause, "largest") and has(phrase.before, "mass"):
         return False
     if head.kind in RELATIONS:
         return place.kind != "lung" and not lexicon.head_last
-    if head.kind not in ("mass", "lymph", "metastasis", "effusion") or (lexicon.head_last and not goes_on):
+    if head.kind not in ("mass", "lymph", "metastasis", "effusion"):
+        return False
+    if lexicon.head_last and not (phrase.introduced or "colon" in clause[0].links or has(clause, "size", "largest")):
         return False
     if place.kind in ("organ", "airway", "pleura") and not phrase.introduced:
         measured_organ = place.kind == "organ" and has(clause, "size")
@@ -143,8 +143,9 @@ def _cost_ahead(statement: Statement, phrase: _Phrase, head: Term, passed: int, 
     cost = head.at - place.last.at + passed * _PASSING + fit
     if head.clause != place.last.clause:
         # Only a label, an opening phrase or a string of adjectives reaches into a later clause.
-        closed = has(statement.between(place.last, head), "normal") or has(statement.ahead(place.last), "negation")
-        if lexicon.head_last or phrase.follows_head or passed or closed or place.kind in ("vessel", "airway"):
+        if lexicon.head_last or passed or phrase.follows_head or place.kind in ("vessel", "airway"):
+            return math.inf
+        if has(statement.between(place.last, head), "normal") or has(statement.ahead(place.last), "negation"):
             return math.inf
         cost = max(cost, _ACROSS_CLAUSES + 1) + 3 * (head.kind not in NOUNS)
     if lexicon.head_last:

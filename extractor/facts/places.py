@@ -4,26 +4,27 @@ from dataclasses import replace
 from itertools import pairwise
 
 from extractor.facts.place_words import CENTRAL, places_named
-from extractor.facts.terms import ANATOMY, HEADS, LISTING, NEAR, Place, Statement, Term, has
+from extractor.facts.terms import ANATOMY, HEADS, LISTING, NEAR, NOTHING, Place, Statement, Term, has
 from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
 
 _ANATOMY = schema("anatomy")
 _SURE_OF_ORGAN = 0.5
+_PARTING = frozenset({"with", "verb", "which", "by"})
 
 
 def read_places(statement: Statement, lexicon: Lexicon) -> list[Place]:
     runs: list[list[Term]] = []
+    previous = NOTHING
     for term in statement.terms:
         if term.kind in ANATOMY:
-            previous = statement.previous(term)
-            apart = term.gap >= NEAR or term.links & {"with", "verb", "which", "by"}
-            if apart or previous.kind not in ANATOMY or previous.clause != term.clause:
-                runs.append([])
-            runs[-1].append(term)
-    places = [place for run in runs for place in _read_run(run, lexicon)]
-    places = [place for place in places if place.name != "unknown" or _is_surely_an_organ(place.first)]
-    return [place for place in places if not (_is_refused(statement, place) or _is_measured_from(statement, place))]
+            together = previous.kind in ANATOMY and previous.clause == term.clause and term.gap < NEAR
+            if together and term.links.isdisjoint(_PARTING):
+                runs[-1].append(term)
+            else:
+                runs.append([term])
+        previous = term
+    return [place for run in runs for place in _read_run(run, lexicon) if _is_meant(statement, place)]
 
 
 def last_list(places: list[Place]) -> list[Place]:
@@ -38,10 +39,7 @@ def last_list(places: list[Place]) -> list[Place]:
 def _read_run(run: list[Term], lexicon: Lexicon) -> list[Place]:
     places: list[Place] = []
     for term in run:
-        own = [
-            Place(each.kind, each.name, each.side, each.level, each.segment, each.station, each.count, term, term)
-            for each in places_named(term.kind, term.text, lexicon)
-        ]
+        own = [each.copy(term, term) for each in places_named(term.kind, term.text, lexicon)]
         if own and places and not term.links & LISTING and (joined := _join(places[-1], own[0])):
             places.pop()
             own[0] = joined
@@ -50,11 +48,15 @@ def _read_run(run: list[Term], lexicon: Lexicon) -> list[Place]:
         places = _without_heading([_borrow(index, places, lexicon) for index in range(len(places))])
     if len(places) == 1 and places[0].name == "lobes" and places[0].level and not places[0].side:
         places[0].side = "bilateral"  # "the upper lobes"
+    beside_aorta = False
     for place in places:
         if place.kind == "lung":
             _complete(place)
-    if {place.region for place in places if place.kind == "station" and place.name != "s6"} == {"other"}:
-        # Beside the aorta, among abdominal nodes.
+        beside_aorta |= place.name == "s6"
+    if beside_aorta and {place.region for place in places if place.kind == "station" and place.name != "s6"} == {
+        "other"
+    }:
+        # Among abdominal nodes, it is the abdominal aorta.
         places = [replace(place, name="other", station=None) if place.name == "s6" else place for place in places]
     return places
 
@@ -79,8 +81,10 @@ def _join(first: Place, second: Place) -> Place | None:
     side = first.side or second.side
     if main.name == "stump":  # what is left of a lobe that is gone
         return Place("lung", "stump", side, first=first.first, last=second.last)
-    level, segment = main.level or first.level or second.level, main.segment or first.segment or second.segment
-    return replace(main, side=side, level=level, segment=segment, first=first.first, last=second.last)
+    joined = main.copy(first.first, second.last)
+    joined.side, joined.level = side, main.level or first.level or second.level
+    joined.segment = main.segment or first.segment or second.segment
+    return joined
 
 
 def _main_place(first: Place, second: Place) -> Place | None:
@@ -154,6 +158,14 @@ def _complete(place: Place) -> None:
         place.side = "right"
 
 
+def _is_meant(statement: Statement, place: Place) -> bool:
+    if place.name == "unknown" and not _is_surely_an_organ(place.first):
+        return False
+    if place.kind in ("lung", "side"):
+        return "negation" not in statement.kinds or not _is_refused(statement, place)
+    return not _is_measured_from(statement, place)
+
+
 def _is_surely_an_organ(term: Term) -> bool:
     """For a word that no lexicon knows."""
     return term.confidence >= _SURE_OF_ORGAN and len(term.text) > 1
@@ -162,7 +174,7 @@ def _is_surely_an_organ(term: Term) -> bool:
 def _is_refused(statement: Statement, place: Place) -> bool:
     """As the last place in "in the right lobe, not the left"."""
     cue = statement.previous(place.first)
-    if cue.kind != "negation" or "after" in cue.codes or place.kind not in ("lung", "side"):
+    if cue.kind != "negation" or "after" in cue.codes:
         return False
     corrects = bool(cue.links & {"comma", "and"}) or statement.sentence.section == "addendum"
     return corrects and not has(statement.ahead(cue), *HEADS)
@@ -171,7 +183,7 @@ def _is_refused(statement: Statement, place: Place) -> bool:
 def _is_measured_from(statement: Statement, place: Place) -> bool:
     """As in "15 mm from the carina"."""
     before, term = statement.previous(place.first), place.first
-    if before.clause != term.clause or place.kind in ("lung", "side"):
+    if before.clause != term.clause:
         return False
     follows_measure = before.kind == "measure" and not term.links & {"and", "with"} and term.gap < NEAR
     return follows_measure or before.means("measure_type", "distance") or "along" in term.links

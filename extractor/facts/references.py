@@ -10,18 +10,20 @@ _OWN_PLACES = {"lesion": "lung", "node": "station"}
 
 
 def antecedent(mention: Mention, recent: list[Mention], lexicon: Lexicon) -> Mention | None:
-    """`recent` runs from the latest mention back."""
+    """Of a mass or a node. `recent` runs from the latest mention back."""
     head = mention.head
-    if head.kind not in ("mass", "lymph") or head.assertion == "absent" or head.time not in ("now", "gone"):
+    if head.assertion == "absent" or head.time not in ("now", "gone"):
         return None
-    recent = [each for each in recent if each.head.holds]
-    if recent and _names_it_again(recent[0], mention):
-        return recent[0]
+    held = (each for each in recent if each.head.holds)
+    if (latest := next(held, None)) is None or _names_it_again(latest, mention):
+        return latest
     largest = mention.opens_with("largest")
     if mention.is_another or not (largest or _is_definite(mention, lexicon)):
         return None
     kinds = ("node",) if head.kind == "lymph" else _MASSES
-    candidates = [each for each in recent if each.what in kinds and (each.what == "node" or not is_minor(each.head))]
+    candidates = [
+        each for each in (latest, *held) if each.what in kinds and (each.what == "node" or not is_minor(each.head))
+    ]
     if not candidates:
         return None
     if largest:

@@ -31,6 +31,7 @@ _DISTANCE = {
 }  # fmt: skip
 _LIST_DISTANCE = 0.6
 _HEDGE_DISTANCE = 2.0
+_CLAUSE_ENDS = frozenset({"comma", "but", "colon"})
 _IMPLIED = {"causing": "with", "against": "and"}
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^][]*\]")
 _LOBES, _REGIONS = schema("anatomy")["lobes"], schema("anatomy")["regions"]
@@ -41,6 +42,8 @@ class Term:
     kind: str
     start: int
     end: int
+    places: list["Place"]  # of a head
+    modifiers: list["Term"]  # of a head
     text: str = ""
     confidence: float = 1.0
     codes: tuple[str, ...] = ()
@@ -52,10 +55,7 @@ class Term:
     at: float = 0.0  # its position, by the measure of linking words
     assertion: Assertion = "present"
     time: Time = "now"
-    # Heads only.
-    aside: bool = False  # it is only a part of another thing, a likeness, or something that it is compared with
-    places: list["Place"] = field(default_factory=list)
-    modifiers: list["Term"] = field(default_factory=list)
+    aside: bool = False  # a head that is only a part of another thing, a likeness, or what a thing is compared with
 
     @property
     def span(self) -> Span:
@@ -67,13 +67,13 @@ class Term:
 
     def means(self, kind: str, *codes: str) -> bool:
         """Whether it is of this kind and, if any codes are given, has one of them."""
-        return self.kind == kind and (not codes or any(code in self.codes for code in codes))
+        return self.kind == kind and not (codes and set(codes).isdisjoint(self.codes))
 
     def shares_clause(self, other: "Term") -> bool:
         return self.sentence == other.sentence and self.clause == other.clause
 
 
-NOTHING = Term("", 0, 0, clause=-1, index=-1)  # what lies past either end of a sentence
+NOTHING = Term("", 0, 0, [], [], clause=-1, index=-1)  # what lies past either end of a sentence
 
 
 @dataclass(slots=True, eq=False)
@@ -93,6 +93,9 @@ class Place:
         lobe: str | None = _LOBES.get(f"{self.side} {self.level}")
         return lobe
 
+    def copy(self, first: Term, last: Term) -> "Place":
+        return Place(self.kind, self.name, self.side, self.level, self.segment, self.station, self.count, first, last)
+
     @property
     def region(self) -> str:
         return str(_REGIONS[self.name])
@@ -103,7 +106,10 @@ class Place:
 
 
 def has(items: Iterable[Term | Place], *kinds: str) -> bool:
-    return any(item.kind in kinds for item in items)
+    for item in items:  # noqa: SIM110 (a third of the time of `any`, in the linker's commonest call)
+        if item.kind in kinds:
+            return True
+    return False
 
 
 def has_side(places: Iterable[Place]) -> bool:
@@ -117,19 +123,25 @@ class Statement:
     terms: list[Term]
     clauses: list[list[Term]]
     closing: frozenset[str]  # the linking words after the last term
-    confidence: float
+    kinds: set[str]  # every kind that a term of it has or had, so that a step with nothing to do can return at once
     places: list[Place] = field(default_factory=list)
     unit: str | None = None  # of sizes that name none
+
+    def recast(self, term: Term, kind: str) -> None:
+        term.kind = kind
+        self.kinds.add(kind)
 
     def clause(self, number: int) -> list[Term]:
         return self.clauses[number] if 0 <= number < len(self.clauses) else []
 
     def ahead(self, term: Term) -> list[Term]:
         """The rest of the term's clause."""
-        return [other for other in self.clause(term.clause) if other.index > term.index]
+        clause = self.clause(term.clause)
+        return clause[max(0, term.index + 1 - clause[0].index) :] if clause else []
 
     def behind(self, term: Term) -> list[Term]:
-        return [other for other in self.clause(term.clause) if other.index < term.index]
+        clause = self.clause(term.clause)
+        return clause[: max(0, term.index - clause[0].index)] if clause else []
 
     def next(self, term: Term) -> Term:
         return self.terms[term.index + 1] if term.index + 1 < len(self.terms) else NOTHING
@@ -148,35 +160,39 @@ class Statement:
 
     def evidence(self, *terms: Term) -> Span:
         """The clauses that hold the terms."""
-        numbers = [term.clause for term in terms]
-        return self.clauses[min(numbers)][0].start, self.clauses[max(numbers)][-1].end
+        numbers = sorted([term.clause for term in terms])
+        return self.clauses[numbers[0]][0].start, self.clauses[numbers[-1]][-1].end
 
 
 def read_statement(sentence: Sentence, folded: str, tagged: Tagged, lexicon: Lexicon) -> Statement:
-    text = folded[sentence.start : sentence.end].replace("\n", " ")
+    offset = sentence.start
+    text = folded[offset : sentence.end].replace("\n", " ")
     terms: list[Term] = []
     clauses: list[list[Term]] = []
+    kinds = set()
     read, at = 0, 0.0
-    for kind, start, end, confidence in tidy(text, tagged.entities, lexicon):
+    for start, end, kind, confidence in tidy(text, tagged.entities, lexicon):
         words = text[start:end]
         links, distance, gap = _gap(text[read:start], lexicon)
-        term = Term(kind, sentence.start + start, sentence.start + end, words, confidence, lexicon.codes(kind, words))
-        term.links, term.gap = links, gap
-        if terms and _continues_list(term, clauses[-1], lexicon):
+        term = Term(
+            kind, offset + start, offset + end, [], [], words, confidence, lexicon.codes(kind, words), links, gap
+        )
+        if kind in ANATOMY and links and terms and _continues_list(term, clauses[-1], lexicon):
             distance = _LIST_DISTANCE
-        elif not terms or links & {"comma", "but", "colon"}:
+        elif not (terms and links.isdisjoint(_CLAUSE_ENDS)):
             clauses.append([])
         at += distance + (_HEDGE_DISTANCE if kind in HEDGES else 0.01)
-        term.sentence, term.index, term.clause, term.at = sentence.start, len(terms), len(clauses) - 1, at
+        term.sentence, term.index, term.clause, term.at = offset, len(terms), len(clauses) - 1, at
         terms.append(term)
         clauses[-1].append(term)
+        kinds.add(kind)
         read = end
-    return Statement(sentence, text, terms, clauses, _gap(text[read:], lexicon)[0], tagged.confidence)
+    return Statement(sentence, text, terms, clauses, _gap(text[read:], lexicon)[0], kinds)
 
 
 def _continues_list(term: Term, clause: list[Term], lexicon: Lexicon) -> bool:
     """A comma between two places ends no clause. In Chinese it does, once the clause has said something."""
-    if term.kind not in ANATOMY or clause[-1].kind not in ANATOMY or term.gap >= NEAR:
+    if clause[-1].kind not in ANATOMY or term.gap >= NEAR:
         return False
     if not term.links & LISTING or term.links & {"but", "with", "verb", "which"}:
         return False

@@ -1,10 +1,10 @@
 """The two heads' entities as one row with no overlaps, each a whole word or a whole measurement."""
 
 import re
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from operator import itemgetter
 
-from extractor.tagging.entities import Entity
+from extractor.tagging.entities import Entity, Span
 from extractor.text.lexicon import Lexicon
 
 _KINDS = {
@@ -24,16 +24,12 @@ _VALUE = r"\d+(?:[.,]\d+)?(?: ?(?:[cm]m|[厘毫]米|m(?![a-z])))?"
 _MEASUREMENT = re.compile(rf"{_VALUE}(?:(?:\([^()\d]{{1,14}}\))?(?: {{0,2}}[x×*~] {{0,2}}|- ?| - ){_VALUE}){{0,3}}")
 _COLUMN_GAP = re.compile(r"\s+(?=[-+]?\d)")
 _LETTERS = re.compile(r"[a-z]*")
+_START = itemgetter(0)
+
+Piece = tuple[int, int, str, float]  # start, end, kind and confidence
 
 
-class Piece(NamedTuple):
-    kind: str
-    start: int
-    end: int
-    confidence: float
-
-
-@lru_cache(200)
+@cache
 def kind_of(label: str) -> str:
     return _KINDS.get(label) or label.rpartition(".")[2].lower()
 
@@ -44,43 +40,56 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
     measurements = None
     for label, spans, confidence in entities:
         kind, start, end = kind_of(label), spans[0][0], spans[-1][1]
-        if kind == "abbreviation":
-            continue
         if kind in _MEASURES:
-            measurements = measurements or [found.span() for found in _MEASUREMENT.finditer(text)]
-            touched = [
-                span for span in measurements if span[0] < end and start < span[1] and not _is_item(text, span, start)
-            ]
-            start, end = min([start, *(span[0] for span in touched)]), max([end, *(span[1] for span in touched)])
-        if lexicon.spaces and (kind not in _MEASURES or not any(map(str.isdigit, text[start:end]))):
-            start -= _letters(text[max(0, start - 20) : start][::-1]) if text[start].isalpha() else 0
-            end += _letters(text[end : end + 20]) if text[end - 1].isalpha() else 0
-        if kind == "relative" and {"left", "right"} & set(lexicon.codes("place", text[start:end])):
-            kind = "place"
-        if kind in _MEASURES:
-            pieces += _columns(Piece(kind, start, end, confidence), text)
-        elif confidence >= _SURE:
-            pieces.append(Piece(kind, start, end, confidence))
-        elif checked := _checked(kind, text[start:end], confidence, lexicon):
-            pieces.append(Piece(checked, start, end, confidence))
+            if measurements is None:
+                measurements = [found.span() for found in _MEASUREMENT.finditer(text)]
+            start, end = _whole_measurement(text, start, end, measurements)
+            if lexicon.spaces and not any(map(str.isdigit, text[start:end])):
+                start, end = _whole_words(text, start, end)
+            pieces += _columns((start, end, kind, confidence), text)
+        elif kind != "abbreviation":
+            if lexicon.spaces and (text[start - 1 : start].isalpha() or text[end : end + 1].isalpha()):
+                start, end = _whole_words(text, start, end)
+            if kind == "relative" and {"left", "right"} & set(lexicon.codes("place", text[start:end])):
+                kind = "place"
+            if checked := kind if confidence >= _SURE else _checked(kind, text[start:end], confidence, lexicon):
+                pieces.append((start, end, checked, confidence))
+    pieces.sort(key=_START)
     kept: list[Piece] = []
-    for piece in sorted(pieces, key=lambda piece: piece.start):
-        while kept and piece.start < kept[-1].end and _outranks(piece, kept[-1]):
+    for piece in pieces:
+        while kept and piece[0] < kept[-1][1]:
+            if not _outranks(piece, kept[-1]):
+                break
             kept.pop()
-        if not kept or piece.start >= kept[-1].end:
+        else:
             kept.append(piece)
     return kept
 
 
+def _whole_measurement(text: str, start: int, end: int, measurements: list[Span]) -> Span:
+    first, last = start, end
+    for span in measurements:
+        if span[0] < end and start < span[1] and not _is_item(text, span, start):
+            first, last = min(first, span[0]), max(last, span[1])
+    return first, last
+
+
+def _whole_words(text: str, start: int, end: int) -> Span:
+    start -= _letters(text[max(0, start - 20) : start][::-1]) if text[start].isalpha() else 0
+    end += _letters(text[end : end + 20]) if text[end - 1].isalpha() else 0
+    return start, end
+
+
 def _columns(size: Piece, text: str) -> list[Piece]:
     """A size can run on into a table's next columns. A second one of the same shape is the earlier exam's."""
-    first = _MEASUREMENT.match(text, size.start, size.end)
-    gap = first and _COLUMN_GAP.match(text, first.end(), size.end)
+    start, end, kind, confidence = size
+    first = _MEASUREMENT.match(text, start, end)
+    gap = first and _COLUMN_GAP.match(text, first.end(), end)
     if not (first and gap):
         return [size]
-    second = _MEASUREMENT.match(text, gap.end(), size.end)
-    earlier = [Piece("prior_size", *second.span(), size.confidence)] if second and size.kind == "size" else []
-    return [size._replace(end=first.end()), *earlier]
+    second = _MEASUREMENT.match(text, gap.end(), end)
+    earlier = [(*second.span(), "prior_size", confidence)] if second and kind == "size" else []
+    return [(start, first.end(), kind, confidence), *earlier]
 
 
 def _letters(text: str) -> int:
@@ -88,7 +97,7 @@ def _letters(text: str) -> int:
     return found.end() if found else 0
 
 
-def _is_item(text: str, span: tuple[int, int], start: int) -> bool:
+def _is_item(text: str, span: Span, start: int) -> bool:
     """Whether the number before an entity is an image's or a station's, tied on by a dash or a comma."""
     return (
         span[0] < start
@@ -98,6 +107,7 @@ def _is_item(text: str, span: tuple[int, int], start: int) -> bool:
     )
 
 
+@lru_cache(50_000)
 def _checked(kind: str, words: str, confidence: float, lexicon: Lexicon) -> str | None:
     usual = lexicon.codes("usual", words)
     if usual[:1] in (("paop",), ("effusion",)) and kind in ("obstruction", "finding", "opacity", "benign"):
@@ -112,6 +122,7 @@ def _checked(kind: str, words: str, confidence: float, lexicon: Lexicon) -> str 
 
 
 def _outranks(piece: Piece, other: Piece) -> bool:
-    if "measure" in (piece.kind, other.kind):  # a size's own dimensions
-        return other.kind == "measure" and (piece.kind in _MEASURES[:2] or piece.confidence > other.confidence)
-    return (piece.confidence, piece.end - piece.start) > (other.confidence, other.end - other.start)
+    (start, end, kind, confidence), (other_start, other_end, other_kind, other_confidence) = piece, other
+    if "measure" in (kind, other_kind):  # a size's own dimensions
+        return other_kind == "measure" and (kind in _MEASURES[:2] or confidence > other_confidence)
+    return (confidence, end - start) > (other_confidence, other_end - other_start)

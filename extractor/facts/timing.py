@@ -8,12 +8,20 @@ from extractor.facts.terms import ANATOMY, HEADS, HEDGES, Statement, Term, Time,
 from extractor.text.lexicon import Lexicon
 
 _SECTIONS: dict[str, Time] = {"history": "past", "technique": "question", "comparison": "question", "advice": "advice"}
+_TIMED = frozenset({"malignancy", "advice", "history", "change", "gone"})
 _PUNCTUATION = re.compile("[,:;(]")
 
 
 def mark_times(statement: Statement, lexicon: Lexicon) -> None:
     if time := _SECTIONS.get(statement.sentence.section):
         set_time(statement.terms, time)
+    if not statement.kinds.isdisjoint(_TIMED):
+        _mark_cued(statement, lexicon)
+    if "malignancy" in statement.kinds or "review" in statement.links_after(statement.clauses[0][-1]):
+        set_time(_opening_history(statement, lexicon), "past")
+
+
+def _mark_cued(statement: Statement, lexicon: Lexicon) -> None:
     for term in statement.terms:
         if term.kind == "malignancy" and "no_diagnosis" in lexicon.codes("sentence", _phrase(statement, term, lexicon)):
             term.time = "question"  # "lung cancer screening", "family history of cancer"
@@ -28,7 +36,6 @@ def mark_times(statement: Statement, lexicon: Lexicon) -> None:
             set_time(
                 _resected(statement, cue, lexicon) if "resected" in cue.codes else _resolved(statement, cue), "gone"
             )
-    set_time(_opening_history(statement, lexicon), "past")
 
 
 def set_time(terms: Iterable[Term], time: Time) -> None:

@@ -5,6 +5,7 @@ from extractor.facts.mention import Mention
 from extractor.facts.terms import HEDGES, NOUNS, VERDICTS, Place, has, has_side
 from extractor.text.lexicon import Lexicon
 
+_THINGS = NOUNS | VERDICTS
 _REACH = 12  # mentions
 _ADJECTIVE = 0.25  # the distance between an adjective and its noun
 _TOUCHING = 0.6
@@ -14,10 +15,11 @@ def pass_verdicts(mentions: list[Mention], lexicon: Lexicon) -> None:
     for index, verdict in enumerate(mentions):
         head = verdict.head
         if head.kind == "invasion" and _is_nodal(verdict, mentions[max(0, index - 1) : index + 2]):
-            head.kind = verdict.what = "metastasis"
+            verdict.statement.recast(head, "metastasis")
+            verdict.what = head.kind
         if head.kind not in VERDICTS or head.time in ("question", "advice"):
             continue
-        before = [each for each in mentions[max(0, index - _REACH) : index][::-1] if each.head.kind in NOUNS | VERDICTS]
+        before = [each for each in mentions[max(0, index - _REACH) : index][::-1] if each.head.kind in _THINGS]
         after = [each for each in mentions[index + 1 : index + 4] if each.statement is verdict.statement]
         verdict.subjects = _subjects(verdict, before, after, lexicon)
         _hand_over(verdict)

@@ -71,7 +71,7 @@ class Columns:
     def decode_many(
         self, column: Indexes, offsets: Sequence[Span], probabilities: Scores, sentences: Indexes
     ) -> list[tuple[int, Entity]]:
-        """One column of sentences laid end to end. `sentences` numbers each token's, and each entity's in the result."""
+        """A column of sentences laid end to end. `sentences` numbers each token's; the result, each entity's."""
         tagged = np.flatnonzero(column)
         if not len(tagged):
             return []
