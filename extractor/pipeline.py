@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from extractor import versions
+from extractor.errors import ConfigError
 from extractor.facts.linker import link
 from extractor.facts.report_facts import ReportFacts
 from extractor.facts.terms import Statement, read_statement
@@ -21,7 +22,7 @@ from extractor.source.chunks import chunks
 from extractor.source.report import Report
 from extractor.tagging import folder
 from extractor.tagging.entities import Entity, Tagged
-from extractor.tagging.tagger import Tagger
+from extractor.tagging.opening import open_tagger
 from extractor.text.accents import Unaccented
 from extractor.text.fold import fold
 from extractor.text.language import detect_language
@@ -75,7 +76,8 @@ class Pipeline:
         }
         self._model = model or SHIPPED_MODEL
         self._edition = edition
-        self.tagger = Tagger(self._model, device, threads=threads)
+        self.settings = folder.Settings.load(self._model)
+        self.tagger = open_tagger(self._model, device, threads)
 
     @cached_property
     def model_version(self) -> str:
@@ -87,8 +89,12 @@ class Pipeline:
 
     def tag(self, reports: Iterable[Report]) -> Iterator[Reading]:
         for chunk in chunks(reports, _CHUNK_CHARACTERS):
-            readings = [_prepare(report) for report in chunk]
-            texts = [each.folded[sentence.start : sentence.end] for each in readings for sentence in each.sentences]
+            if self.settings.design.whole_texts:  # a variant for any text in any language, which it reads as written
+                readings = [_whole(report) for report in chunk]
+                texts = [Unaccented(each.report.text).text for each in readings if each.sentences]
+            else:
+                readings = [_prepare(report) for report in chunk]
+                texts = [each.folded[part.start : part.end] for each in readings for part in each.sentences]
             tagged = iter(self.tagger.tag(texts))
             for each in readings:
                 reading, text = each._replace(tagged=[next(tagged) for _ in each.sentences]), each.report.text
@@ -97,6 +103,11 @@ class Pipeline:
 
     def extract(self, reports: Iterable[Report], edition: Edition | None = None) -> Iterator[Record]:
         """One record a report, in order. A bad report is quarantined, and never stops the others."""
+        if not self.settings.suits_extraction:
+            raise ConfigError(
+                f"The model in {self._model} serves `ctreg tag` and `ctreg evaluate` alone. "
+                "Facts need a model of sentences, with the labels of both of ctreg's schemes."
+            )
         for reading in self.tag(reports):
             try:
                 record = self.interpret(reading, edition)
@@ -166,6 +177,13 @@ def _prepare(report: Report) -> Reading:
     if language is None or language not in languages():
         return Reading(report, folded, None, [], unsupported_language(), [])
     return Reading(report, folded, language, split_sentences(text, folded, lexicon(language)), None, [])
+
+
+def _whole(report: Report) -> Reading:
+    if report.fault:
+        return Reading(report, "", None, [], report.fault, [])
+    folded = fold(Unaccented(report.text).text)
+    return Reading(report, folded, report.language, [Sentence(0, len(folded), "body", True, False)], None, [])
 
 
 def _quarantined(reading: Reading, reason: str | None) -> Record:

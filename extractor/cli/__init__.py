@@ -14,7 +14,7 @@ from extractor.cli.labels import compare, convert
 from extractor.cli.loading import backfill, run
 from extractor.cli.models import model_app, retrain
 from extractor.cli.operating import discard, quarantine_app, release, status
-from extractor.cli.training import evaluate, train
+from extractor.cli.training import evaluate, pretrain, train
 from extractor.errors import CtregError
 
 app = typer.Typer(
@@ -37,6 +37,7 @@ for command in (
     retrain,
     tag,
     train,
+    pretrain,
     evaluate,
     compare,
     convert,

@@ -12,20 +12,12 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import kl_div
 
-from extractor.tagging.network import Network
+from extractor.tagging.network import Network, mixed_precision
 from extractor.training.corpus import Example
 from extractor.training.recipe import Schedule
-from extractor.training.trainer import (
-    Objective,
-    Row,
-    mixed_precision,
-    optimise,
-    tagged_rows,
-    tagging_loss,
-    tagging_rates,
-)
+from extractor.training.supervised import Targets, column_loss, tagged_rows, tagging_rates
+from extractor.training.trainer import Objective, Row, optimise
 
-_UNLABELLED = -1
 _REPLAY_WEIGHT = 8.0
 
 
@@ -45,18 +37,17 @@ def fine_tune(
     def rows() -> list[Row]:
         labelled, replayed = epoch()
         blank = tagged_rows(network, tokenizer, [Example(text, []) for text in replayed])
-        unlabelled = [(ids, [[_UNLABELLED] * len(column) for column in columns]) for ids, columns in blank]
-        return [*tagged_rows(network, tokenizer, labelled), *unlabelled]
+        return [*tagged_rows(network, tokenizer, labelled), *((ids, None) for ids, _ in blank)]
 
-    def loss(tokens: Tensor, tags: Tensor) -> Tensor:
-        replayed = tags[:, 0, 0] == _UNLABELLED
-        with mixed_precision():
+    def loss(tokens: Tensor, targets: list[Targets | None]) -> Tensor:
+        replayed = torch.tensor([each is None for each in targets], device=tokens.device)
+        with mixed_precision(tokens.device.type):
             btn, overlap = (scores.float() for scores in network(tokens))
         total = torch.zeros((), device=tokens.device)
         if not replayed.all():
-            total += tagging_loss(network, btn[~replayed], overlap[~replayed], tags[~replayed])
+            total += column_loss(network, btn[~replayed], overlap[~replayed], [each for each in targets if each])
         if replayed.any():
-            with torch.no_grad(), mixed_precision():
+            with torch.no_grad(), mixed_precision(tokens.device.type):
                 old_btn, old_overlap = original.to(tokens.device)(tokens[replayed])
             total += _REPLAY_WEIGHT * _divergence(btn[replayed], old_btn, btn.shape[-1])
             total += _REPLAY_WEIGHT * _divergence(overlap[replayed], old_overlap, network.overlap_tags)

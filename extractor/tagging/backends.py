@@ -33,15 +33,21 @@ def batch_tokens(device: str) -> int:
     return 65_536 if _runs_on_cuda(device) else 1024
 
 
-def open_backend(folder: Path, device: str, threads: int | None = None) -> Backend:
+def torch_device(device: str) -> str:
     if device not in ("auto", "cpu", "cuda"):
         raise ConfigError(f"Unknown device {device!r}. Use auto, cpu or cuda.")
     if _runs_on_cuda(device):
+        return "cuda"
+    if device == "cuda":
+        raise ConfigError("CUDA is not available. Install the `train` extra on a machine with a GPU, or use the CPU.")
+    return "cpu"
+
+
+def open_backend(folder: Path, device: str, threads: int | None = None) -> Backend:
+    if torch_device(device) == "cuda":
         import torch
 
         return torch_backend(folder, "cuda", half=torch.cuda.is_bf16_supported(including_emulation=False))
-    if device == "cuda":
-        raise ConfigError("CUDA is not available. Install the `train` extra on a machine with a GPU, or use the CPU.")
     # A teacher is never exported.
     return onnx_backend(folder, threads) if (folder / GRAPH).exists() else torch_backend(folder, "cpu")
 

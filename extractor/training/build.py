@@ -1,88 +1,198 @@
-"""From a recipe to a model folder: train a teacher, let it label more text, train a student on both, export it."""
+"""One run, from a recipe and a split to a model folder: train a network, or a teacher and its student, and export."""
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
 
 from extractor.errors import InputError
-from extractor.tagging.backends import torch_backend
-from extractor.tagging.folder import GRAPH, TOKENIZER
+from extractor.tagging.folder import GRAPH, TOKENIZER, network_folders
 from extractor.tagging.network import Network
-from extractor.tagging.tagger import Tagger
+from extractor.tagging.opening import AnyTagger, open_tagger
+from extractor.tagging.passages import read_passages
+from extractor.tagging.variant import VariantTagger
 from extractor.training.augment import Augmenter
-from extractor.training.corpus import Example, read_corpus, write_corpus
+from extractor.training.corpus import Example
+from extractor.training.document import Document
+from extractor.training.encoders import open_encoder
 from extractor.training.export import export
+from extractor.training.frozen import FrozenStates
+from extractor.training.journal import History, Journal
 from extractor.training.networks import new_student, new_teacher
-from extractor.training.recipe import Recipe, Schedule, Student
-from extractor.training.trainer import fit
+from extractor.training.pretraining import pretrain, start_from
+from extractor.training.reading import examples_in
+from extractor.training.recipe import Recipe, Schedule, Teacher
+from extractor.training.splits import Split
+from extractor.training.supervised import fit
+from extractor.training.teaching import TAUGHT, taught_examples
+from extractor.training.validation import dev_f1, unrepresented
 
 log = logging.getLogger(__name__)
-_TAUGHT = "taught.jsonl"
-_SURE_ENOUGH = 0.45
 _CALIBRATION_SENTENCES = 600
 
 
-def build(recipe: Recipe, output: Path, teacher_folder: Path, reuse_teacher: bool = False) -> None:
-    """With no student in the recipe, the teacher is the model."""
-    random.seed(recipe.seed)
-    torch.manual_seed(recipe.seed)
-    examples = read_corpus(recipe.corpus)
-    examples = [each for each in examples if not recipe.held_out_folds or each.fold_of(recipe.held_out_folds)]
-    if not examples:
-        raise InputError("There is nothing to train on. Name a labelled corpus, in the recipe or on the command line.")
-    augmenter = Augmenter(examples, recipe.seed)
+@dataclass
+class Sources:
+    """What runs draw on besides their recipe."""
+
+    teacher: Path = Path("build/teacher")
+    reuse_teacher: bool = False
+    pretrained: Path | None = None
+    cache: Path | None = None
+    _frozen: dict[tuple[str, int], tuple[Any, Tokenizer, FrozenStates]] = field(default_factory=dict)
+
+    def encoder(self, recipe: Teacher, texts: Sequence[str], seed: int) -> tuple[Any, Tokenizer, FrozenStates | None]:
+        """A frozen encoder and its states serve one run after another."""
+        if recipe.fasttext_size and self.pretrained:  # its layers were trained on its own vectors
+            encoder = Network.load(self.pretrained).encoder
+            tokenizer = Tokenizer.from_file(str(self.pretrained / TOKENIZER))
+        elif recipe.fasttext_size or not recipe.frozen:
+            encoder, tokenizer = open_encoder(recipe, texts, seed)
+        else:
+            if (key := (recipe.encoder, recipe.encoder_layers)) not in self._frozen:
+                encoder, tokenizer = open_encoder(recipe, texts, seed)
+                self._frozen = {key: (encoder, tokenizer, FrozenStates(encoder, self.cache))}
+            return self._frozen[key]
+        return encoder, tokenizer, FrozenStates(encoder) if recipe.frozen else None
+
+    def save_states(self) -> None:
+        for _, _, states in self._frozen.values():
+            states.save()
+
+
+class Built(NamedTuple):
+    tagger: AnyTagger
+    histories: dict[str, History]  # by stage
+    unrepresented: dict[str, Any]
+
+
+def build(recipe: Recipe, split: Split, seed: int, output: Path, journals: Path, sources: Sources) -> Built:
+    """With no student in the recipe, the teacher is the model. Each stage resumes from its file in `journals`."""
+    run = _Run(recipe, split, seed, journals, sources)
     if recipe.student is None:
-        teacher_folder = output
-    if not reuse_teacher:
-        log.info("Training %s on %d sentences", recipe.teacher.encoder, len(examples))
-        (teacher_folder / _TAUGHT).unlink(missing_ok=True)
-        _train(*new_teacher(recipe.teacher, examples), recipe.teacher, examples, [], augmenter, teacher_folder)
-    if recipe.student is not None:
-        if not (teacher_folder / _TAUGHT).exists():
-            write_corpus(_teach(recipe, recipe.student, teacher_folder, examples, augmenter), teacher_folder / _TAUGHT)
-        taught = read_corpus([teacher_folder / _TAUGHT])
-        log.info("Training the student on %d labelled and %d taught sentences", len(examples), len(taught))
-        tokenizer = Tokenizer.from_file(str(teacher_folder / TOKENIZER))
-        student = new_student(recipe.student, Network.load(teacher_folder), tokenizer, examples)
-        _train(*student, recipe.student, examples, taught, augmenter, output)
-    export(output, [example.text for example in random.sample(examples, min(len(examples), _CALIBRATION_SENTENCES))])
+        networks, tokenizer, frozen = run.teachers()
+    else:
+        if not sources.reuse_teacher:
+            run.keep_teacher()
+        (networks, tokenizer), frozen = run.student(), None
+    save_model(networks, tokenizer, output)
+    losses = unrepresented(networks[0], tokenizer, run.train)
+    for line in losses.lines():
+        log.info("%s", line)
+    if networks[0].settings.is_variant:
+        return Built(VariantTagger(networks, tokenizer, frozen), run.histories, losses.as_json())
+    export(output, [each.text for each in random.sample(run.train, min(len(run.train), _CALIBRATION_SENTENCES))])
+    return Built(open_tagger(output), run.histories, losses.as_json())
 
 
-def _train(
-    network: Network,
-    tokenizer: Tokenizer,
-    schedule: Schedule,
-    examples: Sequence[Example],
-    taught: Sequence[Example],
-    augmenter: Augmenter,
-    folder: Path,
-) -> None:
-    def epoch_examples() -> list[Example]:
-        varied = [augmenter.vary(each) if random.random() < schedule.varied else each for each in examples]
-        return varied + random.sample(taught, min(len(taught), len(examples) // 2))
-
-    def checkpoint() -> None:
-        network.save(folder)
-        tokenizer.save(str(folder / TOKENIZER))
-        (folder / GRAPH).unlink(missing_ok=True)
-
-    fit(network, tokenizer, epoch_examples, schedule, checkpoint)
+def pretrain_alone(recipe: Recipe, reports: Sequence[Document], output: Path, journals: Path, sources: Sources) -> None:
+    model = recipe.teacher.model_copy(update={"decoder": "flat"})  # with no labels, it has no head
+    texts = [[each.text for each in examples_in([report], model.design.whole_texts)] for report in reports]
+    encoder, tokenizer, frozen = sources.encoder(model, [text for report in texts for text in report], recipe.seed)
+    _reseed(recipe.seed, "pretraining")
+    network = new_teacher(model, encoder, [])
+    pretrain(network, tokenizer, texts, model.pretraining, Journal(journals / "pretraining.pt"), frozen)
+    sources.save_states()
+    save_model([network], tokenizer, output)
 
 
-def _teach(
-    recipe: Recipe, student: Student, teacher_folder: Path, examples: Sequence[Example], augmenter: Augmenter
-) -> list[Example]:
-    texts = [example.text for example in read_corpus(recipe.unlabelled)]
-    texts += [augmenter.rewrite(random.choice(examples)) for _ in range(student.taught_sentences)]
-    log.info("The teacher is labelling %d sentences", len(texts))
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    tagged = Tagger(teacher_folder, backend=torch_backend(teacher_folder, device, half=True)).tag(texts)
-    return [
-        Example(text, each.entities)
-        for text, each in zip(texts, tagged, strict=True)
-        if each.confidence >= _SURE_ENOUGH
-    ]
+def save_model(networks: Sequence[Network], tokenizer: Tokenizer, folder: Path) -> None:
+    for network, own_folder in zip(networks, network_folders(folder, networks[0].settings.design), strict=False):
+        network.save(own_folder)
+    tokenizer.save(str(folder / TOKENIZER))
+    (folder / GRAPH).unlink(missing_ok=True)
+
+
+class _Run:
+    def __init__(self, recipe: Recipe, split: Split, seed: int, journals: Path, sources: Sources) -> None:
+        self._recipe, self._seed, self._journals, self._sources = recipe, seed, journals, sources
+        self.histories: dict[str, History] = {}
+        whole, folds = recipe.teacher.design.whole_texts, recipe.held_out_folds
+        self._reports = [examples_in([each], whole) for each in (*split.train, *split.dev)]
+        own = {each.text: each for report in self._reports[: len(split.train)] for each in report if each.text.strip()}
+        self.train = [each for each in own.values() if not folds or each.fold_of(folds)]
+        self._dev = [each for report in self._reports[len(split.train) :] for each in report]
+        self._labels = {entity.label for each in self.train for entity in each.entities}
+        if not self._labels:
+            raise InputError("There is nothing to train on: the training set has no entity of the labels to learn.")
+
+    def teachers(self) -> tuple[list[Network], Tokenizer, FrozenStates | None]:
+        """One network, or an independent one for each column."""
+        recipe, networks = self._recipe.teacher, []
+        independent = recipe.decoder == "independent"
+        reports = [[each.text for each in report] for report in self._reports]
+        for column in range(recipe.columns if independent else 1):
+            stage = f"column-{column + 1}" if independent else "model"
+            log.info("Training %s on %d texts", stage.replace("-", " "), len(self.train))
+            texts = [text for report in reports for text in report]
+            encoder, tokenizer, frozen = self._sources.encoder(recipe, texts, self._seed)
+            _reseed(self._seed, stage)
+            network = new_teacher(recipe, encoder, self._labels)
+            if self._sources.pretrained:
+                start_from(network, tokenizer, self._sources.pretrained)
+            elif recipe.pretraining_epochs:
+                log.info("Pre-training on the %d texts outside the test set", len(reports))
+                journal = Journal(self._journals / f"{stage}-pretraining.pt")
+                pretrain(network, tokenizer, reports, recipe.pretraining, journal, frozen)
+                self.histories[f"{stage}-pretraining"] = journal.history
+            own = partial(_in_column, network, tokenizer, column) if independent else list
+            self._fit(stage, network, tokenizer, recipe, own, [], frozen)
+            networks.append(network)
+        return networks, tokenizer, frozen
+
+    def keep_teacher(self) -> None:
+        networks, tokenizer, _ = self.teachers()
+        save_model(networks, tokenizer, self._sources.teacher)
+        if not (self._journals / "student.pt").exists():
+            (self._sources.teacher / TAUGHT).unlink(missing_ok=True)
+
+    def student(self) -> tuple[list[Network], Tokenizer]:
+        recipe, folder = self._recipe.student, self._sources.teacher
+        assert recipe
+        teacher = Network.load(folder)
+        _reseed(self._seed, "teaching")
+        taught = taught_examples(folder, self.train, self._recipe.unlabelled, recipe.taught_sentences, self._seed)
+        log.info("Training the student on %d labelled and %d taught sentences", len(self.train), len(taught))
+        _reseed(self._seed, "student")
+        network, tokenizer = new_student(recipe, teacher, Tokenizer.from_file(str(folder / TOKENIZER)), self.train)
+        self._fit("student", network, tokenizer, recipe, list, taught, None)
+        return [network], tokenizer
+
+    def _fit(
+        self, stage: str, network: Network, tokenizer: Tokenizer, schedule: Schedule,
+        own: Callable[[Sequence[Example]], list[Example]], taught: Sequence[Example], frozen: FrozenStates | None,
+    ) -> None:  # fmt: skip
+        """`own` gives the network's share of some examples' labels."""
+        augmenter = Augmenter(self.train if schedule.varied else [], self._seed)
+
+        def epoch_examples() -> list[Example]:
+            augmenter.random.seed(random.random())  # the journal keeps the one generator's state
+            varied = [augmenter.vary(each) if random.random() < schedule.varied else each for each in self.train]
+            return own(varied + random.sample(taught, min(len(taught), len(self.train) // 2)))
+
+        validate = partial(dev_f1, network, tokenizer, own(self._dev), frozen) if self._dev else None
+        journal = Journal(self._journals / f"{stage}.pt", validate)
+        examples = epoch_examples if schedule.varied or taught else own(self.train)
+        fit(network, tokenizer, examples, schedule, journal, frozen)
+        self.histories[stage] = journal.history
+
+
+def _reseed(seed: int, stage: str) -> None:
+    random.seed(f"{seed} {stage}")
+    torch.manual_seed(random.getrandbits(32))
+
+
+def _in_column(network: Network, tokenizer: Tokenizer, column: int, examples: Sequence[Example]) -> list[Example]:
+    scheme = network.settings.independent
+    passages = read_passages(tokenizer, network.settings.design, [each.text for each in examples])
+    own = []
+    for example, ((_, offsets), _) in zip(examples, passages, strict=True):
+        tags = scheme.encode(example.entities, offsets)[column]
+        own.append(example._replace(entities=scheme.decode(tags, offsets, [1.0] * len(tags))))
+    return own

@@ -1,11 +1,12 @@
 """Untrained networks: a teacher on a pretrained encoder, and a student cut down from a teacher."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
-from tokenizers import Tokenizer, pre_tokenizers
-from transformers import AutoModel, AutoTokenizer, BertConfig
+from tokenizers import Tokenizer
+from transformers import BertConfig
 
 from extractor.errors import ConfigError
 from extractor.resources import schema
@@ -17,27 +18,14 @@ from extractor.training.recipe import Student, Teacher
 from extractor.training.vocabulary import common_words, with_words
 
 
-def new_teacher(recipe: Teacher, examples: Sequence[Example]) -> tuple[Network, Tokenizer]:
-    try:
-        encoder = AutoModel.from_pretrained(recipe.encoder)
-        tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
-    except OSError:
-        raise ConfigError(f"Cannot load the encoder {recipe.encoder!r}. Give a hub name or a model folder.") from None
-    # A number and its unit are one word to BERT, and must be able to take different tags.
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([tokenizer.pre_tokenizer, pre_tokenizers.Digits()])
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    btn_labels = schema("labels")["schemes"]["btn"]
-    overlap_labels = sorted({entity.label for example in examples for entity in example.entities} - set(btn_labels))
-    settings = Settings(
-        encoder.config.to_diff_dict(),
-        btn_labels,
-        overlap_labels,
-        recipe.lstm_size,
-        recipe.transformer_layers,
-        recipe.heads,
-    )
-    return Network(settings, encoder, recipe.dropout), tokenizer
+def new_teacher(recipe: Teacher, encoder: Any, labels: Iterable[str]) -> Network:
+    own = sorted(set(labels))
+    btn = {"both": schema("labels")["schemes"]["btn"], "flat": own, "independent": own}.get(recipe.decoder, [])
+    overlap = [label for label in own if label not in btn] if recipe.decoder in ("both", "columns") else []
+    config = encoder.config.to_diff_dict() | {"dtype": "float32"}
+    settings = Settings(config, btn, overlap, recipe.lstm_size, recipe.transformer_layers, recipe.heads)
+    settings.span_labels, settings.design = own if recipe.decoder == "spans" else [], recipe.design
+    return Network(settings, encoder, recipe.dropout)
 
 
 def new_student(

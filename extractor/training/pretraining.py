@@ -3,31 +3,39 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from extractor.tagging.network import Network
-from extractor.tagging.tokens import plain, tokenise
+from extractor.errors import ConfigError
+from extractor.tagging.folder import TOKENIZER
+from extractor.tagging.network import Network, mixed_precision
+from extractor.tagging.passages import read_passages
+from extractor.tagging.variant import Encode
+from extractor.training.journal import Journal
 from extractor.training.recipe import Schedule
-from extractor.training.trainer import Objective, Row, mixed_precision, optimise
+from extractor.training.trainer import Objective, optimise
 
 _NEW_LAYER_RATE = 3e-3
+_LEARNING = ("project.", "lstm.", "transformer.")
 
 
 def pretrain(
-    network: Network, tokenizer: Tokenizer, reports: Sequence[Sequence[str]], schedule: Schedule
-) -> list[float]:
-    """Train the BiLSTM and Transformer in place on reports, each its folded sentences. Returns each epoch's loss."""
-    tokenised = [tokenise(tokenizer, [plain(sentence) for sentence in report]) for report in reports]
+    network: Network, tokenizer: Tokenizer, reports: Sequence[Sequence[str]], schedule: Schedule,
+    journal: Journal | None = None, encode: Encode | None = None,
+) -> list[float]:  # fmt: skip
+    """Train the BiLSTM and Transformer in place on reports, each its passages. Returns each epoch's loss."""
+    design = network.settings.design
+    tokenised = [[each.tokens for each in read_passages(tokenizer, design, report)] for report in reports]
     weights = tf_idf([[token for sentence in report for token in sentence.ids[1:-1]] for report in tokenised])
-    rows: list[Row] = [
+    rows = [
         (ids, [weight[token] for token in ids[1:-1]])
         for report, weight in zip(tokenised, weights, strict=True)
         for sentence in report
-        for ids, _, _ in sentence.windows()
+        for ids, _, _ in sentence.windows(design.window)
     ]
     if not rows:
         return []
@@ -35,17 +43,31 @@ def pretrain(
     output = nn.Linear(network.btn.in_features, network.encoder.config.hidden_size)
     nn.init.zeros_(output.weight)  # a random layer's gradients would be noise to layers that are already trained
 
-    def loss(tokens: Tensor, token_weights: Tensor) -> Tensor:
-        with mixed_precision():
+    def loss(tokens: Tensor, token_weights: list[list[float]]) -> Tensor:
+        with mixed_precision(tokens.device.type):
             with torch.no_grad():
-                embedded = network.encoder(input_ids=tokens).last_hidden_state
-            predicted = output(network.transformer(network.lstm(embedded)[0])[:, 1:-1]).tanh()
-        target = embedded[:, 1:-1].float() * token_weights[..., None]
+                embedded = (encode or network.encode)(tokens)
+            predicted = output(network.read(embedded, torch.zeros_like(tokens)[..., None]).context).tanh()
+        target = embedded[:, 1:-1].float() * torch.tensor(token_weights, device=tokens.device)[..., None]
         return mse_loss(predicted.float(), target, reduction="sum") / output.out_features
 
-    context = [*network.lstm.parameters(), *network.transformer.parameters()]
-    rates = [(context, schedule.head_rate), (list(output.parameters()), _NEW_LAYER_RATE)]
-    return optimise(nn.ModuleList([network, output]), Objective(lambda: rows, loss, rates), schedule)
+    rates = [(list(_context(network).values()), schedule.head_rate), (list(output.parameters()), _NEW_LAYER_RATE)]
+    return optimise(nn.ModuleList([network, output]), Objective(lambda: rows, loss, rates), schedule, journal)
+
+
+def start_from(network: Network, tokenizer: Tokenizer, pretrained: Path) -> None:
+    """Take the layers that `ctreg pretrain` trained."""
+    given = Network.load(pretrained)
+    shapes = [{name: weight.shape for name, weight in _context(each).items()} for each in (network, given)]
+    words = Tokenizer.from_file(str(pretrained / TOKENIZER)).get_vocab()
+    alike = [(each.settings.heads, each.encoder.config.num_hidden_layers) for each in (network, given)]
+    if shapes[0] != shapes[1] or alike[0] != alike[1] or words != tokenizer.get_vocab():
+        raise ConfigError(f"{pretrained} has another encoder or other layers. Pre-train with the same recipe.")
+    network.load_state_dict(_context(given), strict=False)
+
+
+def _context(network: Network) -> dict[str, nn.Parameter]:
+    return {name: weight for name, weight in network.named_parameters() if name.startswith(_LEARNING)}
 
 
 def tf_idf(reports: Sequence[Sequence[int]]) -> list[dict[int, float]]:

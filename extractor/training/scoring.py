@@ -11,7 +11,7 @@ from extractor.training.metrics import MATCHES, Labelling, Subset, measure, shar
 from extractor.training.passages import cut
 
 if TYPE_CHECKING:
-    from extractor.tagging.tagger import Tagger
+    from extractor.tagging.opening import AnyTagger
 
 _SURE = 0.98
 
@@ -25,7 +25,7 @@ class Score(NamedTuple):
     lenient_f1: float
 
 
-def score(tagger: "Tagger", examples: Sequence[Example]) -> dict[str, Score]:
+def score(tagger: "AnyTagger", examples: Sequence[Example]) -> dict[str, Score]:
     found = [tagged.entities for tagged in tagger.tag([example.text for example in examples])]
     return score_entities([example.entities for example in examples], found)
 
@@ -59,7 +59,7 @@ def tag_documents(
     ]
 
 
-def disagreements(tagger: "Tagger", examples: Sequence[Example]) -> Iterator[str]:
+def disagreements(tagger: "AnyTagger", examples: Sequence[Example]) -> Iterator[str]:
     """Entities that the tagger is sure of and the labels deny. Run it on sentences that the tagger never saw."""
     for example, tagged in zip(examples, tagger.tag([example.text for example in examples]), strict=True):
         for found in tagged.entities:

@@ -3,10 +3,7 @@
 import json
 from itertools import product
 
-import pytest
-from typer.testing import CliRunner
-
-from extractor.cli import app
+from extractor.resources import SHIPPED_MODEL
 
 RECIPE = """
 corpus = ["en"]
@@ -30,29 +27,9 @@ encoder_rate = 3e-3
 head_rate = 1e-2
 train_embeddings = true
 """
-WORDS = "left right lung nodule mass cyst likely possible cancer in the mm 1 11 , . ; :".split()  # noqa: SIM905
 
 
-@pytest.fixture
-def encoder(tmp_path):
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    vocabulary = {word: index for index, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS])}
-    config = BertConfig(
-        vocab_size=len(vocabulary), hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32
-    )
-    BertModel(config).save_pretrained(tmp_path / "encoder")
-    BertTokenizer(vocabulary).save_pretrained(tmp_path / "encoder")
-    return tmp_path / "encoder"
-
-
-def ctreg(*arguments):
-    result = CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
-    assert result.exit_code == 0
-    return result.stdout
-
-
-def test_a_recipe_gives_a_model_that_has_learnt_its_corpus(tmp_path, encoder):
+def test_a_recipe_gives_a_model_that_has_learnt_its_corpus(tmp_path, encoder, ctreg):
     lines = [
         f"[{size} mm|S] [{noun}|M] in the [{side} lung|L], {hedge} [cancer|Ca]."
         for size, noun, side, hedge in product(
@@ -67,3 +44,5 @@ def test_a_recipe_gives_a_model_that_has_learnt_its_corpus(tmp_path, encoder):
     scores = json.loads(ctreg("evaluate", tmp_path / "en", "--model", model, "--json"))
     assert (model / "model.onnx").exists()
     assert min(scores[label]["f1"] for label in ("Mass", "Size", "Location", "Uncertainty.possible")) > 0.9
+    assert {file.name for file in model.iterdir()} == {file.name for file in SHIPPED_MODEL.iterdir()}
+    assert json.loads((model / "settings.json").read_text())["format"] == 1

@@ -1,0 +1,1 @@
+"""The tables of docs/papers.md, one command each."""
