@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -27,10 +26,6 @@ class Document(NamedTuple):
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """With its line ends as they are, since offsets count them."""
-    if encoding is None:
-        with suppress(UnicodeError):  # detection takes some short UTF-8 for GB18030, which would move every offset
-            if "\0" not in (content := path.read_bytes().decode("utf-8-sig")):
-                return content
     try:
         with path.open("rb") as stream, decoded(stream, str(path), encoding) as text:
             return text.read().removeprefix("\ufeff")
