@@ -14,6 +14,7 @@ from extractor.cli.labels import compare, convert
 from extractor.cli.loading import backfill, run
 from extractor.cli.models import model_app, retrain
 from extractor.cli.operating import discard, quarantine_app, release, status
+from extractor.cli.review import brat_app, review, show
 from extractor.cli.training import evaluate, pretrain, train
 from extractor.errors import CtregError
 
@@ -33,6 +34,8 @@ for command in (
     export,
     release,
     discard,
+    show,
+    review,
     correct,
     retrain,
     tag,
@@ -47,6 +50,7 @@ for command in (
     app.command()(command)
 app.add_typer(quarantine_app, name="quarantine")
 app.add_typer(model_app, name="model")
+app.add_typer(brat_app, name="brat")
 
 
 def main() -> None:

@@ -6,10 +6,12 @@ import typer
 
 from extractor.cli.loading import ConfigOption, RegistryOption
 from extractor.cli.models import ByOption, registry_url, signer
+from extractor.cli.options import ModelOption
+from extractor.cli.review import open_desk
 from extractor.errors import InputError
 
 if TYPE_CHECKING:
-    from extractor.retraining.review import Review
+    from extractor.retraining.review import Tagging
 
 _NO_ENTITY = "none"
 
@@ -28,57 +30,46 @@ def correct(
     all_reviewed: Annotated[bool, typer.Option("--all-reviewed", help="The same for every sentence.")] = False,
     withdraw: Annotated[int | None, typer.Option(metavar="ID", help="Take back a correction.")] = None,
     by: ByOption = None,
+    model: ModelOption = None,
     registry: RegistryOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Show a stored report's entities, correct them, and mark sentences as reviewed."""
-    from extractor.registry.connection import open_registry, writing
-    from extractor.registry.corrections import withdraw_correction
-    from extractor.retraining import current_pipeline
-    from extractor.retraining.review import Review
-
     places = (words is not None) + (span is not None)
     if places != (tag is not None) or (code is not None and tag is None):
         raise InputError("A correction needs --tag, and either --words or --span.")
-    url = registry_url(registry, config)
-    pipeline = current_pipeline(url, device="cpu")
-    with open_registry(url) as connection:
+    is_change = bool(tag is not None or withdraw is not None or reviewed or all_reviewed)
+    with open_desk(registry_url(registry, config), signer(by) if is_change else "", model) as desk:
         if withdraw is not None:
-            with writing(connection):
-                withdraw_correction(connection, report_id, withdraw, signer(by))
-        review = Review(connection, pipeline, report_id)
-        sentences = {number: shown.sentence for number, shown in enumerate(review.sentences, 1)}
+            desk.withdraw(report_id, withdraw)
+        case = desk.open(report_id)
+        if case.obstacle:
+            raise InputError(case.obstacle)
+        sentences, text_hash = dict(enumerate(case.tagging.tagged, 1)), case.standing.text_hash
         if not set(reviewed or []) <= set(sentences):
             raise InputError(f"The sentences of report {report_id} are numbered 1 to {len(sentences)}.")
         if tag is not None:
-            if not (spans := [span] if span else review.find(words or "")):
+            if not (spans := [span] if span else case.tagging.find(words or "")):
                 raise InputError(f"Report {report_id} does not have those words.")
-            review.correct(spans, None if tag == _NO_ENTITY else tag, code, signer(by))
-        if reviewed or all_reviewed:
-            review.accept([sentences[number] for number in (sentences if all_reviewed else reviewed or [])], signer(by))
-        _show(review)
+            desk.tag(report_id, text_hash, spans, None if tag == _NO_ENTITY else tag, code)
+        if numbers := sentences if all_reviewed else reviewed:
+            desk.mark_reviewed(report_id, text_hash, [sentences[number] for number in numbers])
+        _show(desk.open(report_id).tagging)
 
 
-def _show(review: "Review") -> None:
-    from extractor.resources import schema
-    from extractor.retraining.review import label_of
+def _show(tagging: "Tagging") -> None:
+    from extractor.review.wording import visible
+    from extractor.tagging.tags import tagged_spans
 
-    tags = {label_of(tag): tag for tag in schema("labels")["tags"]}
+    text, corrections = visible(tagging.text), tagging.stored.corrections
     notes = {
         (each.start, each.end): "  ".join(filter(None, [each.code, f"(correction {each.correction_id})"]))
-        for each in review.stored.corrections
+        for each in corrections
     }
-    for number, (sentence, entities, reviewed) in enumerate(review.sentences, 1):
-        print(f"{number}. {' '.join(review.text[sentence.start : sentence.end].split())}{'  (reviewed)' * reviewed}")
-        rows = {(each.start, each.end): _NO_ENTITY for each in review.stored.corrections if not each.tag}
-        written = [each for each in entities if each.label in tags]
-        # A size's own measures are derived, and not for a registrar to check.
-        sizes = [each.spans[0] for each in written if tags[each.label] in ("S", "Old")]
-        for entity in written:
-            start, end = entity.spans[0][0], entity.spans[-1][1]
-            if entity.label != "Measure" or not any(first <= start < last for first, last in sizes):
-                rows[start, end] = tags[entity.label]
-        for (start, end), tag in sorted(rows.items()):
+    for number, (sentence, entities, reviewed) in enumerate(tagging.sentences, 1):
+        print(f"{number}. {' '.join(text[sentence.start : sentence.end].split())}{'  (reviewed)' * reviewed}")
+        cleared = [(each.start, each.end, _NO_ENTITY) for each in corrections if not each.tag]
+        for start, end, tag in sorted(tagged_spans(entities) + cleared):
             if sentence.start <= start < sentence.end:
-                words = " ".join(review.text[start:end].split())
+                words = " ".join(text[start:end].split())
                 print(f"   {start:>4} {end:>4}  {tag:<5} {words}  {notes.get((start, end), '')}".rstrip())

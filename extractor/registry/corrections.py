@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
@@ -14,6 +14,8 @@ from extractor.source.report import Report
 from extractor.tagging.entities import Entity
 from extractor.text.lexicon import SiteTerm
 from extractor.text.sentences import Sentence
+
+TextKey = dict[str, Any]  # report_id and text_hash
 
 _OF_TEXT = "report_id = :report_id AND text_hash = :text_hash"
 _OVERLAPPING = f"{_OF_TEXT} AND start_offset < :end AND :start < end_offset"
@@ -30,6 +32,9 @@ class Correction:
     code: str | None = None
     correction_id: int | None = None  # once it is stored
 
+    def overlaps(self, start: int, end: int) -> bool:
+        return self.start < end and start < self.end
+
 
 @dataclass
 class StoredText:
@@ -42,20 +47,27 @@ class StoredText:
 
 
 def read_text(connection: Connection, report_id: str) -> StoredText:
-    """The text of a report that can be corrected."""
-    query = text("SELECT status, replaced_by FROM registry.reports WHERE report_id = :id")
-    if (found := connection.execute(query, {"id": report_id}).first()) is None:
+    if not (found := _read_texts(connection, [report_id])):
         raise InputError(f"The registry has no report {report_id!r}.")
-    if found.replaced_by:
-        raise InputError(
-            f"Report {report_id} is {found.status}. Correct report {found.replaced_by}, which has its facts."
-        )
-    return _read_texts(connection, [report_id])[0]
+    return found[0]
 
 
-def read_reviewed_texts(connection: Connection) -> list[StoredText]:
-    report_ids = connection.scalars(text("SELECT DISTINCT report_id FROM registry.reviewed_sentences")).all()
-    return [stored for stored in _read_texts(connection, report_ids) if stored.reviewed]
+def read_corrected_texts(connection: Connection) -> list[StoredText]:
+    report_ids = connection.scalars(text("SELECT DISTINCT report_id FROM registry.corrected_texts")).all()
+    return _read_texts(connection, report_ids)
+
+
+def read_unapplied(connection: Connection, report_id: str | None = None) -> list[tuple[str, str, datetime]]:
+    """Reports whose entities were corrected before corrections reached the rows, each with the last who and when."""
+    query = text("""
+        SELECT DISTINCT ON (report_id) report_id, made_by, made_at
+        FROM registry.corrections c JOIN registry.reports r USING (report_id)
+        WHERE withdrawn_at IS NULL AND r.status = 'ok' AND (:id IS NULL OR report_id = :id)
+          AND NOT EXISTS (SELECT FROM registry.reviews v WHERE (v.report_id, v.text_hash) = (c.report_id, c.text_hash))
+          AND text_hash = (SELECT registry.text_hash(text) FROM registry.report_texts t WHERE t.report_id = c.report_id)
+        ORDER BY report_id, correction_id DESC
+    """)
+    return [(row.report_id, row.made_by, row.made_at) for row in connection.execute(query, {"id": report_id})]
 
 
 def sample_reports(connection: Connection, count: int) -> list[Report]:
@@ -84,14 +96,22 @@ def _read_texts(connection: Connection, report_ids: Collection[str]) -> list[Sto
         SELECT report_id, text_hash, tagged, start_offset, end_offset, section, opens_line, continues
         FROM registry.reviewed_sentences WHERE report_id = ANY(:ids) ORDER BY start_offset
     """):
-        entities = [Entity(label, tuple(map(tuple, spans))) for label, spans in tagged]
-        reviewed[report_id, text_hash][Sentence(*values)] = entities
+        reviewed[report_id, text_hash][Sentence(*values)] = _entities(tagged)
+    # An acceptance vouches for its sentences only until the next step.
+    for report_id, text_hash, sentences in select("""
+        SELECT report_id, text_hash, sentences FROM (
+            SELECT *, max(review_id) OVER (PARTITION BY report_id, text_hash) AS latest
+            FROM registry.reviews WHERE report_id = ANY(:ids) AND undone_at IS NULL
+        ) steps
+        WHERE action = 'import' OR (action = 'accept' AND review_id = latest) ORDER BY review_id
+    """):
+        reviewed[report_id, text_hash] |= {Sentence(*values): _entities(tagged) for values, tagged in sentences}
     return [
         StoredText(
             Report(row.report_id, row.text, row.patient_id, language=row.language),
             row.text_hash,
             corrections[row.report_id, row.text_hash],
-            reviewed[row.report_id, row.text_hash],
+            dict(sorted(reviewed[row.report_id, row.text_hash].items())),
         )
         for row in select("""
             SELECT report_id, t.text, registry.text_hash(t.text) AS text_hash, r.patient_id, r.language
@@ -101,17 +121,40 @@ def _read_texts(connection: Connection, report_ids: Collection[str]) -> list[Sto
     ]
 
 
-def add_correction(connection: Connection, stored: StoredText, language: str, correction: Correction, by: str) -> int:
-    """Replaces the corrections that it overlaps, and returns its id."""
-    values = _register(connection, stored, language) | asdict(correction) | {"by": by}
-    connection.execute(text(f"{_WITHDRAW} WHERE {_OVERLAPPING} AND withdrawn_at IS NULL"), values)
+def _entities(stored: list[Any]) -> list[Entity]:
+    return [Entity(label, tuple(map(tuple, spans))) for label, spans in stored]
+
+
+def as_stored(entities: Iterable[Entity]) -> list[Any]:
+    return [(entity.label, entity.spans) for entity in entities]
+
+
+def register_text(connection: Connection, stored: StoredText, language: str) -> TextKey:
+    """The key of the text's row, which is made if need be."""
+    key = {"report_id": stored.report.report_id, "text_hash": stored.text_hash}
+    insert = text("""
+        INSERT INTO registry.corrected_texts (report_id, text_hash, language, made_from)
+        SELECT :report_id, :text_hash, :language, array_agg(report_id) FROM registry.reports
+        WHERE report_id = :report_id OR (status = 'joined' AND replaced_by = :report_id)
+        ON CONFLICT DO NOTHING
+    """)
+    connection.execute(insert, key | {"language": language})
+    return key
+
+
+def replace_corrections(
+    connection: Connection, key: TextKey, removed: Iterable[Correction], added: Iterable[Correction], by: str
+) -> None:
+    for correction in removed:
+        withdraw = text(f"{_WITHDRAW} WHERE {_OVERLAPPING} AND withdrawn_at IS NULL")
+        connection.execute(withdraw, key | asdict(correction) | {"by": by})
     insert = text("""
         INSERT INTO registry.corrections
             (report_id, text_hash, start_offset, end_offset, words, tag, lexicon_table, code, made_by)
         VALUES (:report_id, :text_hash, :start, :end, :words, :tag, :lexicon_table, :code, :by)
-        RETURNING correction_id
     """)
-    return int(connection.scalar(insert, values))
+    for correction in added:
+        connection.execute(insert, key | asdict(correction) | {"by": by})
 
 
 def withdraw_correction(connection: Connection, report_id: str, correction_id: int, by: str) -> None:
@@ -123,13 +166,15 @@ def withdraw_correction(connection: Connection, report_id: str, correction_id: i
     values = {"report_id": report_id, "id": correction_id, "by": by}
     if (span := connection.execute(withdraw, values).mappings().first()) is None:
         raise InputError(f"Report {report_id} has no correction {correction_id} in force.")
-    connection.execute(text(f"DELETE FROM registry.reviewed_sentences WHERE {_OVERLAPPING}"), dict(span))
+    forget_reviews(connection, dict(span), span["start"], span["end"])
 
 
-def add_reviews(
-    connection: Connection, stored: StoredText, language: str, tagged: Mapping[Sentence, list[Entity]], by: str
-) -> None:
-    key = _register(connection, stored, language)
+def forget_reviews(connection: Connection, key: TextKey, start: int, end: int) -> None:
+    delete = text(f"DELETE FROM registry.reviewed_sentences WHERE {_OVERLAPPING}")
+    connection.execute(delete, key | {"start": start, "end": end})
+
+
+def add_reviews(connection: Connection, key: TextKey, tagged: Mapping[Sentence, list[Entity]], by: str) -> None:
     insert = text("""
         INSERT INTO registry.reviewed_sentences
             (report_id, text_hash, start_offset, end_offset, section, opens_line, continues, tagged, reviewed_by)
@@ -137,21 +182,7 @@ def add_reviews(
         ON CONFLICT DO NOTHING
     """)
     for sentence, entities in tagged.items():
-        as_stored = json.dumps([(entity.label, entity.spans) for entity in entities])
-        connection.execute(insert, key | sentence._asdict() | {"tagged": as_stored, "by": by})
-
-
-def _register(connection: Connection, stored: StoredText, language: str) -> dict[str, Any]:
-    """The key of the text's row, which is made if need be."""
-    key = {"report_id": stored.report.report_id, "text_hash": stored.text_hash}
-    insert = text("""
-        INSERT INTO registry.corrected_texts (report_id, text_hash, language, made_from)
-        SELECT :report_id, :text_hash, :language, array_agg(report_id) FROM registry.reports
-        WHERE report_id = :report_id OR (status = 'joined' AND replaced_by = :report_id)
-        ON CONFLICT DO NOTHING
-    """)
-    connection.execute(insert, key | {"language": language})
-    return key
+        connection.execute(insert, key | sentence._asdict() | {"tagged": json.dumps(as_stored(entities)), "by": by})
 
 
 def read_site_terms(connection: Connection, at: datetime | None = None) -> list[SiteTerm]:

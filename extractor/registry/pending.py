@@ -80,7 +80,9 @@ def records_of(connection: Connection, batch_id: int) -> list[Extracted]:
 
 def outcomes(connection: Connection, extracted: Sequence[Extracted]) -> list[Outcome]:
     query = text("""
-        SELECT report_id, EXISTS (SELECT FROM registry.lesion_facts l WHERE l.report_id = r.report_id), reason
+        SELECT report_id,  -- a lesion that a registrar added is not one that the extractor has lost
+               review_status IS NULL AND EXISTS (SELECT FROM registry.lesion_facts l WHERE l.report_id = r.report_id),
+               reason
         FROM registry.reports r WHERE report_id = ANY(:ids)
     """)
     found = connection.execute(query, {"ids": [each.record.report_id for each in extracted]})

@@ -13,6 +13,7 @@ from extractor.registry.changes import Changes
 from extractor.registry.copying import Row, copy_rows
 from extractor.registry.history import rebuild_history
 from extractor.registry.records import record_rows
+from extractor.registry.reviews import reapply_reviews
 from extractor.registry.runs import Counts, Run
 from extractor.registry.source_reports import replace_source_reports
 from extractor.source.exams import Placed
@@ -45,6 +46,7 @@ def store_changes(connection: Connection, run: Run, changes: Changes, records: I
     patients = {changes.stored[report_id].patient_id for report_id in replaced}
     patients |= {placed.report.patient_id for placed in changes.stale}
     rebuild_history(connection, patients - {None}, {entry.record.report_id: entry.record for entry in entries})
+    reapply_reviews(connection, written)
 
     statuses = [entry.record.status for entry in entries if not entry.placed.set_aside]
     return Counts(

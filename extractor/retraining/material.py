@@ -11,7 +11,8 @@ from sqlalchemy import Connection
 
 from extractor.errors import InputError
 from extractor.pipeline import Pipeline, Reading
-from extractor.registry.corrections import StoredText, read_patients, read_reviewed_texts, sample_reports
+from extractor.registry.corrections import StoredText, read_corrected_texts, read_patients, sample_reports
+from extractor.registry.reviews import read_accepted
 from extractor.resources import REGRESSION_SET, SHIPPED_MODEL
 from extractor.retraining.review import corrected
 from extractor.source.files import read_reports
@@ -21,7 +22,7 @@ from extractor.tagging.folder import Settings
 from extractor.text.fold import fold
 from extractor.text.sentences import Sentence
 from extractor.training.corpus import WHOLE, Example, read_corpus
-from extractor.training.fact_scoring import LabelledReport, read_labelled
+from extractor.training.fact_scoring import FACT_LISTS, LabelledReport, read_labelled
 
 _ONE_PATIENT_IN = 5  # is held out
 _PRETRAINING_REPORTS = 500
@@ -49,7 +50,8 @@ def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) ->
         else:
             from_files += _read_tagged(file, shipped)
     with registry.begin():
-        reviewed = [_reviewed(stored) for stored in read_reviewed_texts(registry)]
+        texts = read_corrected_texts(registry)
+        accepted = read_accepted(registry, [stored.report.report_id for stored in texts])
         sample = sample_reports(registry, _PRETRAINING_REPORTS)
         reports = [*(each.report for each in from_files), *(each.report for each in gold)]
         known = read_patients(registry, [report.report_id for report in reports])
@@ -58,7 +60,15 @@ def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) ->
         """A file need not repeat what the registry knows. A report of no known patient stands alone."""
         return report.patient_id or known.get(report.report_id) or report.report_id
 
-    held_out = [each for each in reviewed + from_files if is_held_out(patient(each.report))]
+    reviewed = [_reviewed(stored) for stored in texts if stored.reviewed]
+    gold += [
+        LabelledReport(stored.report, record.model_dump(include=set(FACT_LISTS)))
+        for stored in texts
+        if (record := accepted.get(stored.report.report_id))
+    ]
+    # An accepted report is compared as a whole, so its sentences would count twice.
+    held_out = [each for each in reviewed if each.report.report_id not in accepted] + from_files
+    held_out = [each for each in held_out if is_held_out(patient(each.report))]
     training = [each for each in reviewed + from_files if not is_held_out(patient(each.report))]
     trained_on = {patient(each.report) for each in training}
     gold = [each for each in gold if patient(each.report) not in trained_on]

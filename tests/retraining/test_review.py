@@ -6,7 +6,8 @@ from extractor.errors import InputError, RefusedError
 from extractor.registry.connection import open_registry
 from extractor.registry.corrections import Correction, read_site_terms
 from extractor.retraining import current_pipeline
-from extractor.retraining.review import Review, corrected
+from extractor.retraining.review import corrected
+from extractor.review.desk import Desk, Pipelines
 from extractor.tagging.entities import Entity
 from extractor.text.lexicon import SiteTerm
 from extractor.text.sentences import Sentence
@@ -105,11 +106,12 @@ def test_an_addendum_is_corrected_through_its_report_and_takes_its_words_with_it
 
 def test_a_text_that_changed_while_it_was_open_is_not_corrected(site):
     with open_registry(site.registry_url) as registry:
-        review = Review(registry, site.extractor, "r1")
+        desk = Desk(registry, Pipelines(), "ana")
+        text_hash = desk.open("r1").standing.text_hash
         site.edit("r1", text=f"Amended. {REPORT}")
         site.run()
         with pytest.raises(RefusedError, match="has changed"):
-            review.correct([(59, 68)], "Ef", None, "ana")
+            desk.tag("r1", text_hash, [(59, 68)], "Ef", None)
 
 
 def test_a_mistake_is_named_without_the_text_and_stores_nothing(site):

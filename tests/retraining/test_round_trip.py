@@ -5,7 +5,7 @@ from itertools import product
 
 from extractor.registry.connection import open_registry
 from extractor.retraining import current_pipeline, retrain
-from extractor.retraining.review import Review
+from extractor.review.desk import Desk, Pipelines
 from tests.retraining.registrar import MEANING, ctreg, load, patients
 
 # Invented words, in sentences that give no hint of what they mean.
@@ -44,12 +44,20 @@ def add_reports(site) -> dict[str, str]:
     return terms
 
 
-def backfilled(site) -> set[str]:
-    """The reports with a pericardial effusion, after a backfill with the registry's model and lexicon."""
-    site.extractor = current_pipeline(site.registry_url, None, "cpu")
-    site.backfill(DAY, DAY)
+def effusions(site) -> set[str]:
     query = "SELECT report_id FROM registry.findings WHERE finding = 'pericardial_effusion' AND affirmed"
     return {report_id for (report_id,) in site.rows(query)}
+
+
+def backfilled(site) -> set[str]:
+    """The reports in which the extractor itself finds one, in a backfill with the registry's model and lexicon."""
+    site.extractor = current_pipeline(site.registry_url, None, "cpu")
+    site.backfill(DAY, DAY)
+    missed = site.rows("""
+        SELECT report_id FROM registry.extracted_records
+        WHERE NOT record -> 'findings' @> '[{"finding": "pericardial_effusion"}]'
+    """)
+    return effusions(site) - {report_id for (report_id,) in missed}
 
 
 def test_a_missed_term_is_corrected_retrained_and_backfilled(site, caplog):
@@ -62,12 +70,14 @@ def test_a_missed_term_is_corrected_retrained_and_backfilled(site, caplog):
 
     ctreg(site, "correct", next(iter(terms)), "--words", TERMS["en"], *MEANING, "--all-reviewed")
     with open_registry(site.registry_url) as registry:
+        desk = Desk(registry, Pipelines(), "ana")
         for report_id, term in terms.items():
-            review = Review(registry, site.extractor, report_id)
-            sentence = review.sentences[-1].sentence
-            review.correct([(sentence.start, sentence.end)], None, None, "ana")  # clears the model's guesses
-            review.correct(review.find(term), "Ef", "pericardial", "ana")
-            review.accept([sentence], "ana")
+            tagging = desk.open(report_id).tagging
+            sentence, text_hash = tagging.sentences[-1].sentence, tagging.stored.text_hash
+            desk.tag(report_id, text_hash, [(sentence.start, sentence.end)], None, None)  # clears the model's guesses
+            desk.tag(report_id, text_hash, tagging.find(term), "Ef", "pericardial")
+            desk.mark_reviewed(report_id, text_hash, [sentence])
+    assert len(effusions(site) & set(terms)) > 0.9 * len(terms)
     by_lexicon_alone = backfilled(site)
     assert len(by_lexicon_alone) < len(terms) / 2
 

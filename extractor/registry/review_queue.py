@@ -1,0 +1,59 @@
+"""The reports that need review, worst first, and who has which one open. The caller holds the transaction."""
+
+from collections.abc import Collection
+from datetime import date
+from typing import NamedTuple
+
+from sqlalchemy import Connection, text
+
+COUNTED_UP_TO = 10_000  # so that the count takes no longer in a large registry
+
+_OTHERS_CLAIMS = """
+    SELECT * FROM registry.review_claims
+    WHERE registrar <> :by AND claimed_at > clock_timestamp() - interval '15 minutes'
+"""
+
+
+class Waiting(NamedTuple):
+    report_id: str
+    exam_date: date | None
+    reasons: list[str]
+
+
+def read_queue(connection: Connection, by: str, count: int, skipped: Collection[str] = ()) -> list[Waiting]:
+    """Without the reports that other registrars have open. The order is that of the index review_queue."""
+    query = text(f"""
+        SELECT report_id, exam_date, review_reasons FROM registry.reports
+        WHERE needs_review AND report_id <> ALL(:skipped)
+          AND report_id <> ALL(ARRAY(SELECT report_id FROM ({_OTHERS_CLAIMS}) claims))
+        ORDER BY registry.review_priority(review_reasons) DESC, exam_date DESC NULLS LAST, report_id LIMIT :count
+    """)
+    return [Waiting(*row) for row in connection.execute(query, {"by": by, "count": count, "skipped": list(skipped)})]
+
+
+def queue_length(connection: Connection) -> int:
+    query = text("SELECT count(*) FROM (SELECT FROM registry.reports WHERE needs_review LIMIT :most) waiting")
+    return int(connection.scalar(query, {"most": COUNTED_UP_TO}))
+
+
+def claim_next(connection: Connection, by: str, skipped: Collection[str]) -> str | None:
+    connection.execute(text("LOCK registry.review_claims IN EXCLUSIVE MODE"))  # or two could take the same
+    for waiting in read_queue(connection, by, 1, skipped):
+        claim_report(connection, by, waiting.report_id)
+        return waiting.report_id
+    return None
+
+
+def claim_report(connection: Connection, by: str, report_id: str) -> list[str]:
+    """A claim keeps nobody out. Returns the other registrars who have the report open."""
+    values = {"by": by, "id": report_id}
+    claim = text("""
+        INSERT INTO registry.review_claims (registrar, report_id) VALUES (:by, :id)
+        ON CONFLICT (registrar) DO UPDATE SET report_id = :id, claimed_at = clock_timestamp()
+    """)
+    connection.execute(claim, values)
+    return list(connection.scalars(text(f"{_OTHERS_CLAIMS} AND report_id = :id ORDER BY 1"), values))
+
+
+def release_claim(connection: Connection, by: str) -> None:
+    connection.execute(text("DELETE FROM registry.review_claims WHERE registrar = :by"), {"by": by})

@@ -1,0 +1,1 @@
+"""What a registrar sees of a report, and how they correct it."""

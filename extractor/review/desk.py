@@ -1,0 +1,285 @@
+"""A registrar's steps on stored reports. Each is one transaction, which also puts the tables right."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, text
+
+from extractor.errors import InputError, RefusedError
+from extractor.pipeline import Pipeline
+from extractor.quality.row_rules import check_rows
+from extractor.record import Record
+from extractor.registry import corrections, reviews
+from extractor.registry.connection import writing
+from extractor.registry.corrections import Correction, TextKey
+from extractor.registry.models import promoted_version
+from extractor.retraining.current import stored_pipeline
+from extractor.retraining.review import Tagging
+from extractor.review.editing import disputed, edit_row, merged, with_rows_of
+from extractor.review.fields import model_of
+from extractor.sheet import RECORD_PARTS, Sheet
+from extractor.tagging.entities import Entity, Span
+from extractor.text.sentences import Sentence
+
+
+class Case:
+    """One stored report as it stands."""
+
+    def __init__(self, registry: Connection, pipeline: Pipeline, report_id: str) -> None:
+        self.report_id, self._pipeline = report_id, pipeline
+        stored = corrections.read_text(registry, report_id)
+        self.standing = reviews.read_standings(registry, [report_id])[report_id]
+        self.steps = reviews.read_steps(registry, report_id, stored.text_hash)
+        self.tagging = Tagging(stored, pipeline, self.standing.report.indication)
+
+    @cached_property
+    def read(self) -> Sheet:
+        """The facts that the corrected entities give."""
+        return Sheet.of(self._pipeline.facts(self.tagging.reading()))
+
+    @cached_property
+    def sheet(self) -> Sheet:
+        """The registrar's facts, else the extractor's. For a report in quarantine, those that it would have."""
+        extracted = self.standing.extracted
+        if self.standing.sheet or not extracted or extracted.status != "ok":
+            return self.standing.sheet or self.read
+        return with_rows_of(extracted, self.read)
+
+    @property
+    def last_step(self) -> reviews.Step | None:
+        return next((step for step in reversed(self.steps) if step.is_current), None)
+
+    @property
+    def version(self) -> str:
+        """Changes with anything that a registrar signs for."""
+        shown = [self.standing.text_hash, self.last_step and self.last_step.review_id, self.record_of(self.sheet)]
+        return hashlib.sha256(ascii(shown).encode()).hexdigest()
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why it cannot be corrected."""
+        name, standing = f"Report {self.report_id}", self.standing
+        if standing.replaced_by:
+            return f"{name} is {standing.status}. Correct report {standing.replaced_by}, which has its facts."
+        if standing.extracted is None:
+            return f"{name} is {standing.status}, and has no facts."
+        if refusal := self.tagging.refusal or standing.report.fault:
+            return f"{name} cannot be tagged, and so cannot be corrected: {refusal}."
+        return None
+
+    def record_of(self, sheet: Sheet) -> Record:
+        record = sheet.record(self.standing.report, self.standing.edition)
+        return record.model_copy(update={"language": self.tagging.language})
+
+    def sentences_that_train(self) -> dict[Sentence, list[Entity]]:
+        """Once it is accepted: all, if the entities give the accepted rows. Where they do not, a mistake may hide
+        anywhere, so only the sentences behind undisputed rows and corrected entities."""
+        if not (doubtful := disputed(self.read, self.sheet)):
+            return self.tagging.tagged
+        checked = [span for part in RECORD_PARTS for row in self.sheet.rows(part) for span in row.evidence]
+        checked += [(each.start, each.end) for each in self.tagging.stored.corrections]
+
+        def holds(sentence: Sentence, spans: list[Span]) -> bool:
+            return any(start < sentence.end and sentence.start < end for start, end in spans)
+
+        tagged = self.tagging.tagged.items()
+        return {each: entities for each, entities in tagged if holds(each, checked) and not holds(each, doubtful)}
+
+
+class Pipelines:
+    """The registry's model with its site lexicon, loaded again only when either changes."""
+
+    def __init__(self, model: Path | None = None) -> None:
+        self._model = model
+        self._loaded: tuple[object, Pipeline] | None = None
+
+    def current(self, registry: Connection) -> Pipeline:
+        terms, version = corrections.read_site_terms(registry), promoted_version(registry)
+        if self._loaded is None or self._loaded[0] != (terms, version):
+            if self._model:
+                pipeline = Pipeline(self._model, None, "cpu", terms)
+            else:
+                pipeline = stored_pipeline(registry, version, terms, None, "cpu")
+            self._loaded = (terms, version), pipeline
+        return self._loaded[1]
+
+
+class Desk:
+    """A step that is given a `text_hash` is refused once the registry holds another text."""
+
+    def __init__(self, registry: Connection, pipelines: Pipelines, by: str) -> None:
+        self.registry, self.by, self.pipelines = registry, by, pipelines
+
+    def open(self, report_id: str) -> Case:
+        with self.registry.begin():
+            self.registry.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))  # a run may be writing
+            return self._load(report_id)
+
+    def open_exam(self, report_id: str) -> Case:
+        """The report, or the one that has taken its place."""
+        case = self.open(report_id)
+        return self.open(case.standing.replaced_by) if case.standing.replaced_by else case
+
+    def edit_row(
+        self,
+        report_id: str,
+        text_hash: str,
+        part: str,
+        seen: Mapping[str, Any] | None,
+        changes: Mapping[str, Any] | None,
+    ) -> None:
+        model_of(part)
+        with self._changing(report_id, text_hash) as (case, key):
+            sheet = case.sheet.model_copy(deep=True)
+            old, new = edit_row(sheet, part, seen, changes, len(case.tagging.text))
+            if old != new:
+                _check(case, sheet)
+                was, now = (row and row.model_dump() for row in (old, new))
+                action: reviews.Action = "change" if old and new else "add" if new else "remove"
+                reviews.add_step(self.registry, key, action, sheet, self.by, part=part, was=was, now=now)
+
+    def accept(self, report_id: str, version: str) -> None:
+        with self._changing(report_id) as (case, key):
+            if case.version != version:
+                raise RefusedError(f"Report {report_id} has changed since you opened it. Look at it again.")
+            if case.standing.accepted:
+                return
+            if case.standing.status != "ok":
+                _check(case, case.sheet)
+            sentences = _as_stored(case.sentences_that_train())
+            reviews.add_step(self.registry, key, "accept", case.sheet, self.by, sentences=sentences)
+
+    def undo(self, report_id: str, review_id: int) -> None:
+        """Takes back a report's last step, which must be this one."""
+        with self._changing(report_id) as (case, key):
+            if (step := case.last_step) is None or step.review_id != review_id:
+                raise RefusedError(f"Report {report_id} has changed since you opened it. Look at it again.")
+            if step.action in ("tag", "import"):
+                made, withdrawn = ([Correction(**each) for each in listed] for listed in (step.now, step.was))
+                corrections.replace_corrections(self.registry, key, made, withdrawn, self.by)
+                for each in made:
+                    corrections.forget_reviews(self.registry, key, each.start, each.end)
+            reviews.undo_step(self.registry, review_id, self.by)
+
+    def tag(
+        self, report_id: str, text_hash: str, spans: Iterable[Span], tag: str | None, code: str | None,
+        known: Collection[int | None] | None = None,
+    ) -> None:  # fmt: skip
+        """Replaces the entities at these spans. Of the corrections there, it may replace only the `known`."""
+        with self._changing(report_id, text_hash) as (case, key):
+            made = [case.tagging.correction(span, tag, code) for span in spans]
+            replaced = [
+                old for old in case.tagging.stored.corrections if any(old.overlaps(new.start, new.end) for new in made)
+            ]
+            if known is not None and any(each.correction_id not in known for each in replaced):
+                raise RefusedError("Someone has tagged those words meanwhile. Look at them again.")
+            corrections.replace_corrections(self.registry, key, replaced, made, self.by)
+            self._follow_entities(case, key, "tag", replaced, made)
+
+    def withdraw(self, report_id: str, correction_id: int) -> None:
+        with writing(self.registry):
+            self._apply_earlier(report_id)
+            case = self._load(report_id)
+            corrections.withdraw_correction(self.registry, report_id, correction_id, self.by)
+            withdrawn = [each for each in case.tagging.stored.corrections if each.correction_id == correction_id]
+            if withdrawn and not case.obstacle:
+                key = corrections.register_text(self.registry, case.tagging.stored, case.tagging.language)
+                self._follow_entities(case, key, "tag", withdrawn, [])
+            else:  # one of an earlier text
+                reviews.publish(self.registry, [report_id])
+
+    def mark_reviewed(self, report_id: str, text_hash: str, sentences: Collection[Sentence]) -> None:
+        """Every entity of these sentences is right and none is missing, so they may train."""
+        with self._changing(report_id, text_hash) as (case, key):
+            tagged = {each: entities for each, entities in case.tagging.tagged.items() if each in sentences}
+            corrections.add_reviews(self.registry, key, tagged, self.by)
+
+    def retag(self, seen: Case, tagged: Mapping[Sentence, list[Entity]], outdated: list[Correction]) -> None:
+        """Gives whole sentences their entities, which train, in place of the `outdated` corrections in them."""
+        with self._changing(seen.report_id, seen.standing.text_hash) as (case, key):
+            if case.last_step != seen.last_step:
+                raise RefusedError(f"Report {seen.report_id} has just been changed by someone else.")
+            corrections.replace_corrections(self.registry, key, outdated, [], self.by)
+            self._follow_entities(case, key, "import", outdated, [], tagged)
+
+    def apply_earlier_corrections(self) -> int:
+        """Brings corrections of entities that have no step into the rows, under the name of whoever made them."""
+        with self.registry.begin():
+            unapplied = [report_id for report_id, *_ in corrections.read_unapplied(self.registry)]
+        for report_id in unapplied:
+            with writing(self.registry):
+                self._apply_earlier(report_id)
+        return len(unapplied)
+
+    def _apply_earlier(self, report_id: str) -> None:
+        for _, by, at in corrections.read_unapplied(self.registry, report_id):
+            case = self._load(report_id)
+            before = self.pipelines.current(self.registry).facts(case.tagging.reading(with_corrections=False))
+            assert case.standing.extracted
+            own = with_rows_of(case.standing.extracted, Sheet.of(before))
+            sheet = merged(Sheet.of(before), case.read, own)
+            key = {"report_id": report_id, "text_hash": case.standing.text_hash}
+            made = [asdict(each) for each in case.tagging.stored.corrections]
+            applies = sheet != own and not case.obstacle and not _broken_rule(case, sheet)
+            reviews.add_step(self.registry, key, "tag", sheet if applies else None, by, was=[], now=made, at=at)
+
+    def _follow_entities(
+        self, before: Case, key: TextKey, action: reviews.Action, withdrawn: list[Correction], made: list[Correction],
+        tagged: Mapping[Sentence, list[Entity]] | None = None,
+    ) -> None:  # fmt: skip
+        """Records a change of entities, with what it changes in the rows."""
+        stored = corrections.read_text(self.registry, before.report_id)
+        stored.reviewed = before.tagging.tagged | dict(tagged or {})
+        pipeline = self.pipelines.current(self.registry)  # a code has changed the site lexicon
+        after = Sheet.of(pipeline.facts(Tagging(stored, pipeline, before.standing.report.indication).reading()))
+        sheet: Sheet | None = merged(before.read, after, before.sheet)
+        extracted = before.standing.extracted
+        vouched = any(step.is_current and step.action not in ("tag", "import") for step in before.steps)
+        # Until a registrar's facts differ from the extractor's, a better model is free to change them.
+        if sheet and extracted and not vouched and (extracted.status != "ok" or _gives(before, sheet, extracted)):
+            sheet = None
+        if sheet:
+            _check(before, sheet)
+        reviews.add_step(
+            self.registry, key, action, sheet, self.by, was=list(map(asdict, withdrawn)), now=list(map(asdict, made)),
+            sentences=None if tagged is None else _as_stored(tagged),
+        )  # fmt: skip
+
+    def _load(self, report_id: str) -> Case:
+        return Case(self.registry, self.pipelines.current(self.registry), report_id)
+
+    @contextmanager
+    def _changing(self, report_id: str, text_hash: str | None = None) -> Iterator[tuple[Case, TextKey]]:
+        with writing(self.registry):
+            self._apply_earlier(report_id)
+            case = self._load(report_id)
+            if text_hash not in (None, case.standing.text_hash):
+                raise RefusedError(f"The text of report {report_id} has changed. Look at it again.")
+            if case.obstacle:
+                raise InputError(case.obstacle)
+            yield case, corrections.register_text(self.registry, case.tagging.stored, case.tagging.language)
+
+
+def _as_stored(tagged: Mapping[Sentence, list[Entity]]) -> list[Any]:
+    return [(sentence, corrections.as_stored(entities)) for sentence, entities in tagged.items()]
+
+
+def _gives(case: Case, sheet: Sheet, record: Record) -> bool:
+    flags = {"needs_review", "review_reasons"}
+    return case.record_of(sheet).model_dump(exclude=flags) == record.model_dump(exclude=flags)
+
+
+def _broken_rule(case: Case, sheet: Sheet) -> str | None:
+    """A registrar's rows pass the same gate as the extractor's."""
+    (checked,), _ = check_rows([case.record_of(sheet)], [len(case.tagging.text)])
+    return checked.reason
+
+
+def _check(case: Case, sheet: Sheet) -> None:
+    if broken := _broken_rule(case, sheet):
+        raise InputError(f"Not saved: {broken.partition(': ')[2]}.")

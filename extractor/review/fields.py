@@ -1,0 +1,120 @@
+"""The fields of each kind of row, as a form offers them and as a correction must fill them."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+from pydantic import ValidationError
+
+from extractor.errors import InputError
+from extractor.facts.rows import Model, merged_spans
+from extractor.resources import schema
+from extractor.review.wording import WORDING, field_name
+from extractor.sheet import Sheet
+
+_LUNG_RADS = sorted(schema("guidelines/lung_rads")["order"])
+_GROUPS = ["IA1", "IA2", "IA3", "IA", "IB", "IIA", "IIB", "II", "IIIA", "IIIB", "IIIC", "III", "IVA", "IVB", "IV"]
+_TNM = schema("guidelines/tnm")
+_CHOICES = {
+    "value": [*(each for part in "tnm" for each in _TNM["order"][part]), *_GROUPS]
+    + [category + modifier for category in _LUNG_RADS for modifier in ("", "S")],
+    "prior_lung_rads": _LUNG_RADS,
+    "nerve": ["phrenic", *_TNM["t_by_nerve"]],
+    "segment": [*(f"S{number}" for number in range(1, 11)), "S1+2", "S7+8"],
+    "context": list(WORDING["context"]),
+}
+# What is corrected most often takes the fewest keys to reach.
+_FIRST = (
+    "region",
+    "finding",
+    "kind",
+    "long_mm",
+    "short_mm",
+    "lobe",
+    "side",
+    "suspicion",
+    "suspicion_assertion",
+    "density",
+)
+_CODE = re.compile(r"[a-z0-9_]{1,40}")  # analysts read these columns, so they take no free text
+_STATION = re.compile(r"(?:[1-9]|1[0-4])[RLAP]?")
+
+
+class Field(NamedTuple):
+    name: str
+    kind: Literal["choice", "choices", "number", "flag", "code", "codes"]
+    choices: list[str]
+    optional: bool
+
+
+def model_of(part: str) -> type[Model]:
+    if part not in Sheet.model_fields:
+        raise InputError(f"A row is one of {', '.join(Sheet.model_fields)}.")
+    model: type[Model] = get_args(Sheet.model_fields[part].annotation)[0]
+    return model
+
+
+@cache
+def fields_of(part: str) -> list[Field]:
+    fields = []
+    for name, field in model_of(part).model_fields.items():
+        if name == "evidence":
+            continue
+        leaves = list(_leaves(field.annotation))
+        # What is denied has no row, so a registrar removes the row.
+        words = [each for each in leaves if isinstance(each, str) and not (each == "absent" and "probable" in leaves)]
+        choices = _CHOICES.get(name, words)
+        kind: Any = "choice" if choices else "number" if float in leaves else "flag" if bool in leaves else "code"
+        fields.append(Field(name, kind + "s" * (get_origin(field.annotation) is list), choices, type(None) in leaves))
+    return sorted(fields, key=lambda field: _FIRST.index(field.name) if field.name in _FIRST else len(_FIRST))
+
+
+def _leaves(annotation: Any) -> Iterator[Any]:
+    if not (parts := get_args(annotation)):
+        yield annotation
+    for part in parts:
+        yield from _leaves(part)
+
+
+def checked_row(part: str, values: Mapping[str, Any], changes: Mapping[str, Any], text_length: int) -> Any:
+    """The row of `values` with these changes. Only the changes are held to the form's choices."""
+    values = {**values, **changes}
+    if (lobe := values.get("lobe")) and "lobe" in changes and not changes.get("side"):
+        values["side"] = "right" if str(lobe).startswith("R") else "left"
+    if "suspicion" in changes:
+        values["suspicion_assertion"] = values["suspicion"] and (values.get("suspicion_assertion") or "present")
+    try:
+        row: Any = model_of(part).model_validate(values)
+    except ValidationError as error:
+        fault = error.errors(include_input=False)[0]
+        raise InputError(f"{field_name(str(fault['loc'][0]))}: {fault['msg'].lower()}.") from None
+    for field in fields_of(part):
+        if field.name in changes and (value := getattr(row, field.name)) is not None:
+            setattr(row, field.name, _checked(field, value))
+    if getattr(row, "lobe", None) and row.side != ("right" if row.lobe.startswith("R") else "left"):
+        raise InputError(f"The lobe {row.lobe} is not on that side.")
+    if "evidence" in changes:
+        if not row.evidence or not all(0 <= start < end <= text_length for start, end in row.evidence):
+            raise InputError("A row needs evidence: select the words of the report that it rests on.")
+        row.evidence = merged_spans(row.evidence)
+    return row
+
+
+def _checked(field: Field, value: Any) -> Any:
+    name = field_name(field.name)
+    if field.kind == "number" and not 0 < value < math.inf:
+        raise InputError(f"{name} must be a number above 0.")
+    if field.kind in ("number", "flag"):
+        return value
+    values = value if isinstance(value, list) else [value]
+    if field.choices:
+        if not set(values) <= set(field.choices):
+            raise InputError(f"{name} must be one of {', '.join(field.choices)}.")
+    elif field.name == "stations":
+        if not all(map(_STATION.fullmatch, values := [each.upper() for each in values])):
+            raise InputError("Stations are written as 4R, 7.")
+    elif not all(map(_CODE.fullmatch, values := ["_".join(each.lower().split()) for each in values])):
+        raise InputError(f"{name} takes a short English code, such as {'kidney' if field.kind == 'code' else 'tiny'}.")
+    return sorted(set(values)) if isinstance(value, list) else values[0]

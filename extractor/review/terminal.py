@@ -1,0 +1,60 @@
+"""A report in a terminal. All goes through rich's Text, in which a report's brackets are no markup."""
+
+from rich.console import Console, Group, RenderableType
+from rich.rule import Rule
+from rich.table import Table
+from rich.text import Text
+
+from extractor.review.view import Line, View, family_of
+from extractor.review.wording import visible
+
+_STYLES = {
+    "Lesion": "bold yellow", "Place": "blue", "Size": "green", "Sign": "cyan", "Verdict": "bold red", "Cue": "magenta",
+}  # fmt: skip
+_SIDE_BY_SIDE = 120  # columns
+
+
+def print_view(view: View, console: Console) -> None:
+    title = Text.assemble((visible(view.report.report_id), "bold"), *(f" · {each}" for each in view.about))
+    console.print(Rule(title, align="left", style="dim"))
+    text = Text.assemble(*((each.text, _STYLES[family_of(each.tag)] if each.tag else "") for each in view.pieces))
+    if console.color_system:
+        text.rstrip()
+        text.append("\n\n").append_text(Text("  ").join(Text(name.lower(), style) for name, style in _STYLES.items()))
+    if console.width >= _SIDE_BY_SIDE:
+        columns = Table.grid(expand=True, padding=(0, 3))
+        for _ in range(2):
+            columns.add_column(ratio=1, overflow="fold")
+        columns.add_row(text, _facts(view))
+        console.print(columns)
+    else:
+        console.print(text, Text(), _facts(view), sep="\n")
+    console.print()
+
+
+def _facts(view: View) -> Group:
+    parts: list[RenderableType] = [Text(visible(each), "yellow") for each in view.notices]
+    parts += [Text(f"Needs review: {each[0].lower()}{each[1:]}", "yellow") for each in view.reasons]
+    parts += [Text(visible(view.status), "green")] if view.status else []
+    for verdict in view.verdicts:
+        parts += [Text.assemble((verdict.title, "bold"), "  ", verdict.details), _lines(view, verdict.reasons)]
+        parts += [Text(" · ".join(verdict.notes), "dim")] if verdict.notes else []
+    for heading, lines in view.groups:
+        parts += [Text(f"\n{heading}", "bold"), _lines(view, lines)]
+    if view.history:
+        parts.append(Text("\nHistory", "bold"))
+        parts += [
+            Text(f"  {visible(signed)}: {what}{'' if is_current else ' (on an earlier text)'}")
+            for signed, what, is_current in view.history
+        ]
+    return Group(*parts)
+
+
+def _lines(view: View, lines: list[Line]) -> Table:
+    table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    table.add_column(overflow="fold")
+    for line in lines:
+        row = Text.assemble(line.title, f" · {line.details}" * bool(line.details))
+        row.append("  corrected" * line.corrected, "green")
+        table.add_row(row.append(f"\n  “{view.quote(line.evidence)}”" * bool(line.evidence), "dim"))
+    return table

@@ -1,0 +1,105 @@
+"""Rows, steps and codes in a registrar's words."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from extractor.registry.reviews import Step
+
+WORDING = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+TAGS = {tag: (family, name) for family, tags in WORDING["families"].items() for tag, name in tags.items()}
+
+# What a terminal would obey, what HTML would drop or join, and what would reorder the line.
+_UNSAFE = re.compile("\r\n?|[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_BREAKS = {"\r\n": " \n"} | dict.fromkeys("\r\v\f\x85\u2028\u2029", "\n")
+_CONTROL_PICTURES = 0x2400
+
+
+def visible(text: str) -> str:
+    """The text with a harmless character in place of each control character, so that offsets hold."""
+
+    def shown(found: re.Match[str]) -> str:
+        return _BREAKS.get(found[0]) or (chr(_CONTROL_PICTURES + ord(found[0])) if found[0] < " " else "\ufffd")
+
+    return _UNSAFE.sub(shown, text)
+
+
+def plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:g}"
+    if isinstance(value, list):
+        return ", ".join(map(plain, value)) or "none"
+    return "none" if value is None else str(value).replace("_", " ")
+
+
+def field_name(name: str) -> str:
+    return str(WORDING["fields"].get(name) or plain(name).capitalize())
+
+
+def reason_name(code: str) -> str:
+    return str(WORDING["reasons"].get(code) or plain(code).capitalize())
+
+
+def describe_row(row: Mapping[str, Any]) -> tuple[str, str]:
+    """What a row is, and all else that it says."""
+    rest = {name: value for name, value in row.items() if value not in (None, []) and name != "evidence"}
+
+    def size(*names: str) -> str:
+        sizes = [plain(float(rest.pop(name))) for name in names if name in rest]
+        return f"{' × '.join(sizes)} mm" if sizes else ""
+
+    side, lobe = rest.pop("side", None), rest.pop("lobe", None)
+    name = next(
+        (rest.pop(each) for each in ("region", "finding", "structure", "site", "kind", "value") if each in rest), ""
+    )
+    name = rest.pop("organ", None) or (f"{rest.pop('nerve')} nerve" if "nerve" in rest else name)
+    place = " ".join(plain(each) for each in (lobe or side, rest.pop("segment", None), name) if each)
+    title = ", ".join(filter(None, [place, size("long_mm", "short_mm")]))
+    called = " ".join(rest.pop(each) for each in ("suspicion_assertion", "suspicion") if each in rest)
+    details = [called.removeprefix("present "), rest.pop("assertion", "").replace("present", "")]
+    for label, names in {
+        "solid part": ("solid_mm", "solid_short_mm"),
+        "earlier": ("prior_long_mm", "prior_short_mm"),
+        "earlier solid part": ("prior_solid_mm",),
+    }.items():
+        details += [f"{label} {sizes}"] if (sizes := size(*names)) else []
+    details += [WORDING["context"].get(code, code) for code in rest.pop("context", [])]
+    for field, value in rest.items():
+        if field in ("density", "margin", "change", "number", "traits", "indication"):
+            details += map(plain, value if isinstance(value, list) else [value])
+        elif field == "metastatic":
+            details.append("called metastatic" if value == "present" else f"{value} metastasis")
+        elif field == "stations":
+            details.append(f"station{'s' * (len(value) > 1)} {plain(value)}")
+        elif value is True or value == "present":
+            details.append(plain(field))
+        elif value is not False:
+            details.append(f"{plain(field)} {plain(value)}")
+    return title or ("place untold" if "evidence" in row else ""), " · ".join(dict.fromkeys(filter(None, details)))
+
+
+def describe_step(step: Step) -> str:
+    if step.action == "accept":
+        return "accepted the report"
+    if step.action == "import":
+        return "imported entities from BRAT"
+    if step.action == "tag":
+        made = [
+            f"“{each['words']}” as {TAGS[each['tag']][1].lower() if each['tag'] else 'no entity'}" for each in step.now
+        ]
+        if not made:
+            return f"withdrew the tag of “{step.was[0]['words']}”"
+        return f"tagged {', '.join(dict.fromkeys(made))}"
+    row = f"{WORDING['parts'][step.part]['row']} {describe_row(step.was or step.now)[0]}".strip()
+    if step.action != "change":
+        return f"{'added' if step.action == 'add' else 'removed'} {row}"
+    changes = [
+        "evidence" if name == "evidence" else f"{field_name(name).lower()} {plain(step.was.get(name))} → {plain(value)}"
+        for name, value in step.now.items()
+        if value != step.was.get(name)
+    ]
+    return f"changed {row}: {'; '.join(changes)}"
