@@ -17,7 +17,7 @@ from extractor.settings import Settings
 from extractor.source.settings import Section, SourceSettings
 
 EXAMPLES = SQL / "examples"
-SHOWN = ("cancers_by_year", "growing_nodules", "lung_rads", "node_evidence", "quarantine")
+SHOWN = ("cancers_by_year", "growing_nodules", "lung_rads", "overdue_follow_up", "node_evidence", "quarantine")
 
 _SOURCE_COLUMNS = {
     "report_id": "text PRIMARY KEY", "text": "text", "patient_id": "text", "exam_date": "date",
