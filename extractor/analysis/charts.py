@@ -11,7 +11,7 @@ UNDATED = "undated"
 _GAP = "…"
 _MOST_PERIODS = 64
 _LONGEST_GAP = 12  # periods; a longer one, as a mistyped year makes, is drawn as one column
-_LABEL_CHARACTERS = 44  # what fits under a chart on a phone
+_LABEL_CHARACTERS = {"small": 38, "medium": 64, "large": 140}  # what fits under a chart of each width
 _MOST_TICKS = 5
 
 
@@ -23,7 +23,7 @@ class Segment(NamedTuple):
 
 class Column(NamedTuple):
     label: str
-    labelled: bool
+    labelled_when: list[str]  # the widths of chart that have room for its label
     segments: list[Segment]
     total: float
 
@@ -43,12 +43,14 @@ def chart(
     """`values` are by label and series. A series that is not named comes after those that are."""
     present = {name for _, name in values}
     names = [name for name in series if name in present] + sorted(present - set(series))
-    every = math.ceil(len(labels) * (max(map(len, labels), default=0) + 2) / _LABEL_CHARACTERS)
+    needed = len(labels) * (max(map(len, labels), default=0) + 2)
     columns = []
     for place, label in enumerate(labels):
         heights = [values.get((label, name), 0) for name in names]
         segments = list(map(Segment, names, heights, accumulate(heights, initial=0)))
-        columns.append(Column(label, (len(labels) - 1 - place) % every == 0, segments, sum(heights)))
+        from_end = len(labels) - 1 - place
+        widths = [width for width, room in _LABEL_CHARACTERS.items() if from_end % math.ceil(needed / room) == 0]
+        columns.append(Column(label, widths, segments, sum(heights)))
     highest = max((column.total for column in columns), default=0) or 1
     return Chart(axis, names, columns, _ticks(highest, smallest_step=0.01 if unit else 1), unit)
 

@@ -38,7 +38,7 @@ _QUERIES = {
         FROM stage_reasons WHERE {cancers} GROUP BY 1, 2
     """,
     "nodules": """
-        SELECT floor(long_mm) AS mm, density, count(*) AS number, count(doubling_days) AS growing
+        SELECT floor(first_long_mm) AS mm, density, count(*) AS number, count(doubling_days) AS growing
         FROM nodules WHERE {reports} GROUP BY 1, 2
     """,
     "screens": """

@@ -33,11 +33,11 @@ def test_the_page_shows_the_registry(analyst_url, page, tmp_path):
     page.goto((tmp_path / "page.html").as_uri())
     assert asked == [page.url]
     assert figures(page) == {
-        "Exams": "18", "Patients": "10", "Cancers": "6", "Nodules and masses": "10", "Overdue": "3", "Quarantined": "1",
+        "Exams": "18", "Patients": "10", "Cancers": "6", "Nodules": "10", "Overdue": "3", "Quarantined": "1",
     }  # fmt: skip
     assert bars(page, "stages") == ["2021, I: 2", "2021, III: 1", "2021, IV: 1", "2022, unknown: 1", "2025, III: 1"]
     assert {"2021-02, final: 1", "2021-02, set aside: 1", "2021-04, preliminary: 1"} <= set(bars(page, "volume"))
-    assert {"6–8, ground glass: 1", "20–30, solid: 1", "30–50, unstated: 2"} <= set(bars(page, "sizes"))
+    assert {"6–8, ground glass: 1", "4–6, solid: 1", "30–50, unstated: 2"} <= set(bars(page, "sizes"))
     assert bars(page, "lung-rads")[2:] == ["2021, 3: 1", "2021, 4A: 2", "2021, 4B: 1"]
     assert bars(page, "quality") == ["2021-07, quarantined: 50%", "2025-02, needs review: 100%"]
     assert cells(page, "quarantine") == ["lesion_size", "1"]
