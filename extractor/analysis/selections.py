@@ -1,5 +1,6 @@
 """What an export holds: tables of the registry, or the answer to a query, read in blocks of rows."""
 
+import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,10 +102,9 @@ def of_tables(connection: Connection, names: Sequence[str]) -> list[Selection]:
 
 
 def of_query(connection: Connection, file: Path) -> Selection:
-    try:
-        query = file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not text in UTF-8.") from None
+    from extractor.source.decoding import decoded
+
+    query = decoded(io.BytesIO(file.read_bytes()), str(file), None).read()
     # A comment may follow the semicolon that ends the query.
     body, semicolon, rest = query.rpartition(";")
     if semicolon and not any(line.partition("--")[0].strip() for line in rest.splitlines()):

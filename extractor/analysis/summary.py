@@ -90,7 +90,7 @@ def write_summary(registry_url: str | None, output: Path, run: int | str | None 
     )
     with staged(output.parent) as folder:
         (folder / output.name).write_text(pages.get_template("summary.html").render(values), encoding="utf-8")
-    return int(values["report_count"])
+    return sum(row.number for row in found["reports"])
 
 
 def _run_id(connection: Connection, run: int | str) -> int:

@@ -14,6 +14,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from extractor.analysis.columnar import read_blocks
 from extractor.analysis.selections import Advance, Selection
+from extractor.errors import InputError
 
 SHEET_ROWS = 1_048_576
 CELL_CHARACTERS = 16_000  # Excel holds 32,767 UTF-16 units, and a character may take two
@@ -94,4 +95,6 @@ class _Sheets:
             sheet.write_string(row, place, text, self._text)
         else:
             for part, start in enumerate(range(0, len(text), CELL_CHARACTERS)):
+                if part and place + part in (*self._places, len(self._titles)):
+                    raise InputError("The query gave other rows when run again. Give its LIMIT an ORDER BY.")
                 sheet.write_string(row, place + part, text[start : start + CELL_CHARACTERS])

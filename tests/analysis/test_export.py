@@ -143,6 +143,21 @@ def test_text_beyond_a_cell_goes_on_in_the_next(answer):
     assert max(len(cell.encode("utf-16-le")) // 2 for cell in row.values()) <= 32767
 
 
+def test_text_that_outgrows_its_columns_overwrites_no_other(answer):
+    growing = "set_config('test.n', concat(current_setting('test.n', true), 'x'), true)"  # longer at each reading
+    with pytest.raises(CtregError, match="other rows when run again"):
+        answer(f"SELECT repeat({growing}, 16000) AS text, 1 AS after", "xlsx")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])
+def test_a_query_is_read_as_an_editor_saves_it(cohort, tmp_path, encoding):
+    (query := tmp_path / "a.sql").write_bytes(
+        "-- 肺癌的病例数\r\nSELECT count(*) AS 病例 FROM tumors;\r\n".encode(encoding)
+    )
+    export(cohort.registry_url, tmp_path / "a.csv", query=query)
+    assert read(tmp_path / "a.csv") == {"a": [{"病例": "6"}]}
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_rows_are_not_gathered_in_memory(cohort, tmp_path, form, monkeypatch):
     monkeypatch.setattr(selections, "BLOCK_BYTES", 50_000)
