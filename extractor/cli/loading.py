@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from extractor.cli.options import DateOrderOption, DeviceOption, EditionOption, ModelOption
+from extractor.cli.options import DateOrderOption, DeviceOption, EditionOption, ModelOption, WorkersOption
 from extractor.cli.progress import Progress
 from extractor.errors import ConfigError
 from extractor.source.dates import DateOrder
@@ -28,7 +28,6 @@ ConfigOption = Annotated[
 AllowDeletionsOption = Annotated[
     bool, typer.Option("--allow-deletions", help="Delete what the source no longer has, however much that is.")
 ]
-WorkersOption = Annotated[int | None, typer.Option(min=1, help="Processes to extract with. By default, one a core.")]
 RebindOption = Annotated[bool, typer.Option("--rebind", help="Accept that the source has moved to this URL or table.")]
 
 

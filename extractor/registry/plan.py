@@ -1,54 +1,57 @@
 """Which reports a job must read or delete, cut into batches. The lists stay in the database, so memory stays flat."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import Connection, text
 
 from extractor.registry.connection import writing
-from extractor.registry.copying import copy_values
+from extractor.registry.copying import copy_columns
 from extractor.registry.runs import Counts, Dates, Run, add_counts
-from extractor.source.database import NO_ID, Listed, SourceDatabase
+from extractor.source.database import SourceDatabase
+from extractor.source.listing import NO_ID
 
 _LISTING = """
     CREATE TEMPORARY TABLE listing (
-        report_id text COLLATE "C", key text, updated_at timestamp, patient_id text, exam_date date, accession text
+        report_id text COLLATE "C", key text, updated_at timestamp, patient_id text COLLATE "C", exam_date date,
+        accession text COLLATE "C"
     )
 """
-# Comparing each report's own time finds a late commit however late.
-_LISTED = """
-    CREATE TEMPORARY TABLE listed AS
-    SELECT l.*, l.updated_at IS DISTINCT FROM s.updated_at OR l.row_count IS DISTINCT FROM s.row_count AS differs
+_DIFFERS = "(l.updated_at IS DISTINCT FROM s.updated_at OR l.row_count IS DISTINCT FROM s.row_count)"
+# Every report that is new, changed, recent or no longer listed: on most nights, few. Comparing each report's own time
+# finds a late commit however late. The window behind the cursor is for an edit that leaves the time as it was: one in
+# the same tick of the clock, or on the same day where the time is a date. Both sides are put in order so that they are
+# merged, which takes half the time of hashing them, and no memory.
+_NOTABLE = f"""
+    CREATE TEMPORARY TABLE notable AS
+    SELECT report_id, l.row_count IS NOT NULL AS is_listed
     FROM (
-        SELECT report_id, array_agg(DISTINCT key) AS keys, count(*) AS row_count, max(updated_at) AS updated_at,
-               min(patient_id) AS patient_id
-        FROM pg_temp.listing GROUP BY report_id
+        SELECT report_id, count(*) AS row_count, max(updated_at) AS updated_at
+        FROM pg_temp.listing GROUP BY 1 ORDER BY 1
     ) l
-    LEFT JOIN registry.source_reports s ON s.report_id = l.report_id
+    FULL JOIN (
+        SELECT report_id COLLATE "C" AS report_id, updated_at, row_count FROM registry.source_reports ORDER BY 1
+    ) s USING (report_id)
+    WHERE {_DIFFERS} OR l.updated_at IS NULL OR l.updated_at >= (SELECT cursor - :overlap FROM registry.source)
 """
 # What another job has stored since this one started may be newer than the listing.
 _GONE = """
     CREATE TEMPORARY TABLE gone AS
-    SELECT report_id FROM registry.source_reports s
-    WHERE NOT EXISTS (SELECT FROM pg_temp.listed l WHERE l.report_id = s.report_id) AND read_at < :started_at
-      AND (NOT :keep_deleted OR report_id = :no_id) AND (:first IS NULL OR exam_date BETWEEN :first AND :last)
+    SELECT n.report_id FROM pg_temp.notable n JOIN registry.source_reports s ON s.report_id = n.report_id
+    WHERE NOT is_listed AND read_at < :started_at
+      AND (NOT :keep_deleted OR n.report_id = :no_id) AND (:first IS NULL OR exam_date BETWEEN :first AND :last)
 """
 _WITHDRAW_GONE = """
     DELETE FROM registry.pending_reports p
-    WHERE NOT EXISTS (SELECT FROM pg_temp.listed l WHERE l.report_id = p.report_id) AND read_at < :started_at
+    WHERE NOT EXISTS (SELECT FROM pg_temp.listing l WHERE l.report_id = p.report_id) AND read_at < :started_at
       AND NOT :keep_deleted
 """
 _SET_BACK = """
     SELECT report_id FROM registry.batch_reports JOIN registry.batches USING (batch_id) WHERE status = 'discarded'
 """
-# The window behind the cursor is for an edit that leaves the time as it was: one in the same tick of the clock, or on
-# the same day where the time is a date.
-_NEW_OR_CHANGED = f"""
-    SELECT report_id FROM pg_temp.listed CROSS JOIN registry.source
-    WHERE :everything OR source.mapping IS DISTINCT FROM :mapping
-       OR differs OR updated_at IS NULL OR updated_at >= source.cursor - :overlap
-    UNION {_SET_BACK}
-"""
+_NEW_OR_CHANGED = f"SELECT report_id FROM pg_temp.notable WHERE is_listed UNION {_SET_BACK}"
+_ALL_LISTED = f"SELECT report_id FROM pg_temp.listing UNION {_SET_BACK}"
 _IN_DATES = """
     SELECT report_id FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last
     UNION SELECT report_id FROM registry.reports WHERE exam_date BETWEEN :first AND :last
@@ -61,17 +64,22 @@ _OUTDATED = """
 # The gates judge a batch as a whole. So new reports are neither thinned out by unchanged ones nor mixed with those
 # that were held before, and batches are of even size, with no small last one. A report that has aged out of the
 # source has no keys. A patient's reports go together, so that their history is worked out once.
-_WORK = """
+_WORK = f"""
     CREATE TEMPORARY TABLE work AS
-    WITH sorted AS (
+    WITH listed AS (
+        SELECT report_id, array_agg(DISTINCT coalesce(key, to_json(report_id)::text)) AS keys, count(*) AS row_count,
+               max(updated_at) AS updated_at, min(patient_id) AS patient_id
+        FROM pg_temp.listing WHERE report_id IN (SELECT report_id FROM pg_temp.wanted) GROUP BY report_id
+    ), sorted AS (
         SELECT w.report_id, coalesce(l.keys, '{{}}') AS keys, coalesce(l.row_count, 0) AS row_count,
                coalesce(l.patient_id, s.patient_id) AS patient_id,
-               CASE WHEN h.report_id IS NOT NULL THEN 'held' WHEN l.differs THEN 'new' ELSE 'seen' END AS lot
-        FROM ({ids}) w
-        LEFT JOIN pg_temp.listed l ON l.report_id = w.report_id
+               CASE WHEN h.report_id IS NOT NULL THEN 'held'
+                    WHEN l.report_id IS NOT NULL AND {_DIFFERS} THEN 'new' ELSE 'seen' END AS lot
+        FROM pg_temp.wanted w
+        LEFT JOIN listed l ON l.report_id = w.report_id
         LEFT JOIN registry.source_reports s ON s.report_id = w.report_id
         LEFT JOIN (
-            {set_back}
+            {_SET_BACK}
             UNION SELECT report_id FROM registry.pending_reports JOIN registry.batches USING (batch_id)
             WHERE status = 'held'
         ) h ON h.report_id = w.report_id
@@ -134,16 +142,15 @@ def make_plan(
         "no_id": NO_ID,
         "size": batch_size,
     }
-    ids = _IN_DATES if scope.dates else _OUTDATED if scope.backfill else _NEW_OR_CHANGED
     with connection.begin():
-        connection.execute(text(_LISTING))
-        for page in source.listing(with_exams=scope.dates is not None):
-            copy_values(connection, "pg_temp.listing", Listed._fields, page)
-        for statement in ("ANALYZE pg_temp.listing", _LISTED, "ANALYZE pg_temp.listed"):
-            connection.execute(text(statement))
+        _copy_listing(connection, source, with_exams=scope.dates is not None)
+        connection.execute(text(_NOTABLE), values)
+        connection.execute(text("ANALYZE pg_temp.notable"))
         gone = connection.execute(text(_GONE), values).rowcount
+        connection.execute(text(f"CREATE TEMPORARY TABLE wanted AS {_ids_to_read(connection, source, scope)}"), values)
+        connection.execute(text("ANALYZE pg_temp.gone, pg_temp.wanted"))
         deletes = allow_deletions or not _is_too_many(connection, gone)
-        connection.execute(text(_WORK.format(ids=ids, set_back=_SET_BACK)), values | {"deletes": deletes})
+        connection.execute(text(_WORK), values | {"deletes": deletes})
         connection.execute(text(_BATCHES), values)
     with writing(connection):
         if deletes:
@@ -152,7 +159,9 @@ def make_plan(
             add_counts(connection, run, Counts(deletions_waiting=gone))
         if not scope.backfill:
             connection.execute(text(_PROPOSE_CURSOR), values)
-        connection.execute(text("DROP TABLE pg_temp.listing, pg_temp.listed, pg_temp.gone, pg_temp.work"))
+        connection.execute(
+            text("DROP TABLE pg_temp.listing, pg_temp.notable, pg_temp.gone, pg_temp.wanted, pg_temp.work")
+        )
 
 
 def advance_cursor(connection: Connection, run: Run) -> None:
@@ -163,6 +172,25 @@ def advance_cursor(connection: Connection, run: Run) -> None:
         WHERE b.batch_id = r.batch_id AND b.status = 'discarded' AND b.moved_at < :started_at
     """)
     connection.execute(settled, {"started_at": run.started_at})
+
+
+def _copy_listing(connection: Connection, source: SourceDatabase, *, with_exams: bool) -> None:
+    """Each page is written while the source finds the next."""
+    connection.execute(text(_LISTING))
+    with ThreadPoolExecutor(1) as writer:
+        written = writer.submit(lambda: None)
+        for page in source.listing(with_exams=with_exams):
+            written.result()
+            written = writer.submit(copy_columns, connection, "pg_temp.listing", page._asdict())
+        written.result()
+    connection.execute(text("ANALYZE pg_temp.listing (report_id, exam_date, accession)"))
+
+
+def _ids_to_read(connection: Connection, source: SourceDatabase, scope: Scope) -> str:
+    if scope.backfill:
+        return _IN_DATES if scope.dates else _OUTDATED
+    is_remapped = connection.scalar(text("SELECT mapping FROM registry.source")) != source.mapping
+    return _ALL_LISTED if scope.everything or is_remapped else _NEW_OR_CHANGED
 
 
 def _is_too_many(connection: Connection, gone: int) -> bool:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from extractor.source.fields import FIELDS, field_value, storable, to_report
-from extractor.source.headings import heading
+from extractor.source.headings import joined
 from extractor.source.markup import plain_text
 from extractor.source.report import Report
 from extractor.source.settings import SECTIONS, SourceSettings
@@ -18,13 +18,8 @@ SourceRow = Mapping[str, object]  # by our names for the columns that the source
 
 def assemble(report_id: str, rows: Sequence[SourceRow], settings: SourceSettings) -> Report:
     parts = {name: _part(report_id, rows, name, settings) for name in ("text", *SECTIONS) if name in rows[0]}
-    whole = "".join(part.text for part in parts.values())
-    texts = [
-        f"{heading(name, whole)}\n{parts[name].text}" for name in SECTIONS if name in parts and parts[name].text.strip()
-    ]
-    if "text" in parts and parts["text"].text:
-        texts.insert(0, parts["text"].text)
-    return replace(_merged(list(parts.values()), "\n\n".join(texts)), row_count=len(rows))
+    text = joined({name: part.text for name, part in parts.items()})
+    return replace(_merged(list(parts.values()), text), row_count=len(rows))
 
 
 def _part(report_id: str, rows: Sequence[SourceRow], column: str, settings: SourceSettings) -> Report:

@@ -6,13 +6,10 @@ transaction on the source, and depends neither on the source's sort order nor on
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, datetime
-from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
-from uuid import UUID
 
 from sqlalchemy import URL, Engine, FromClause, Select, column, event, false, null, select, table, text
 from sqlalchemy.exc import DBAPIError
@@ -21,26 +18,12 @@ from extractor.databases import address, connect, engine_for, first_line, parse_
 from extractor.errors import ConfigError
 from extractor.source.assembly import SourceRow, assemble
 from extractor.source.fields import FIELDS, field_value, letters
+from extractor.source.listing import NO_ID, Page, page_of, read_key
 from extractor.source.report import Report
 from extractor.source.settings import DEFAULT_TABLE, SECTIONS, SourceSettings
-from extractor.source.versions import comparable
-
-NO_ID = "(no id)"
 
 _ROLE = "source"
 _LISTING_ROWS = 20_000
-_KEY_TYPES: dict[str, Callable[[str], object]] = {"Decimal": Decimal, "UUID": UUID, "bytes": bytes.fromhex}
-
-
-class Listed(NamedTuple):
-    """One row of the source, without its text."""
-
-    report_id: str
-    key: str  # the id in the source's own type and spelling, as JSON
-    updated_at: datetime | None
-    patient_id: str | None
-    exam_date: date | None
-    accession: str | None
 
 
 class Wanted(NamedTuple):
@@ -75,29 +58,18 @@ class SourceDatabase:
         settings = self.settings
         return json.dumps([self.columns, self._status_by_word, settings.date_order, settings.query, settings.markup])
 
-    def listing(self, *, with_exams: bool) -> Iterator[list[Listed]]:
+    def listing(self, *, with_exams: bool) -> Iterator[Page]:
         """Every row, a page at a time. Exam dates and accessions are null unless asked for."""
-        order = self.settings.date_order
         query = self._select(
             ["report_id", "updated_at", "patient_id", *(["exam_date", "accession"] if with_exams else [])]
         )
         with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
             for page in connection.execution_options(yield_per=_LISTING_ROWS).execute(query).partitions(_LISTING_ROWS):
-                yield [
-                    Listed(
-                        field_value("report_id", row[0]) or NO_ID,
-                        _written_key(row[0]),
-                        comparable(field_value("updated_at", row[1], order)),
-                        field_value("patient_id", row[2]),
-                        field_value("exam_date", row[3], order) if with_exams else None,
-                        field_value("accession", row[4]) if with_exams else None,
-                    )
-                    for row in page
-                ]
+                yield page_of(page, self.settings.date_order)
 
     def fetch(self, wanted: Sequence[Wanted]) -> list[Report]:
         """The latest version of each report, as it is now. One that has gone since the listing is left out."""
-        keys = [_read_key(key) for item in wanted if item.report_id != NO_ID for key in item.keys]
+        keys = [read_key(key) for item in wanted if item.report_id != NO_ID for key in item.keys]
         query = self._select(list(self.columns)).where(column(self.columns["report_id"]).in_(keys))
         rows = defaultdict(list)
         with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
@@ -192,14 +164,3 @@ def _text_or_bytes(stored: bytes) -> str | bytes:
         return stored.decode()
     except UnicodeDecodeError:
         return stored
-
-
-def _written_key(key: object) -> str:
-    if key is None or isinstance(key, str | int | float):
-        return json.dumps(key)
-    return json.dumps(["bytes", key.hex()] if isinstance(key, bytes | memoryview) else [type(key).__name__, str(key)])
-
-
-def _read_key(written: str) -> object:
-    key = json.loads(written)
-    return _KEY_TYPES.get(key[0], str)(key[1]) if isinstance(key, list) else key
