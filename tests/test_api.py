@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import ctreg
-from extractor import pipeline as pipelines
 
 GUIDE = Path(__file__).parents[1] / "docs" / "python.md"
 CANCER = "A 42 mm mass in the right upper lobe, consistent with lung cancer. Enlarged subcarinal lymph node."
@@ -23,7 +22,7 @@ def test_the_guides_examples_run_and_it_has_every_name(tmp_path, monkeypatch):
 
 def test_the_model_is_loaded_once_and_threads_keep_their_own_edition(monkeypatch):
     ctreg.extract(CANCER)
-    monkeypatch.delattr(pipelines, "Tagger")
+    monkeypatch.delattr("onnxruntime.InferenceSession")
     with ThreadPoolExecutor(4) as threads:
         records = threads.map(lambda edition: ctreg.extract(CANCER, edition=edition), [8, 9, None] * 4)
     assert [record.stage.n for record in records] == ["N2", "N2a", "N2a"] * 4

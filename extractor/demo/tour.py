@@ -53,6 +53,7 @@ def answer(registry_url: str, example: Path) -> Table:
         title = query.partition("\n")[0].removeprefix("-- ")
         table = Table(*(column.name for column in cursor.description or ()), title=title, box=box.SIMPLE_HEAD)
         table.title_justify, table.min_width = "left", len(title)
+        table.collapse_padding, table.pad_edge = True, False  # to fit 80 columns
         for row in cursor.fetchmany(_ROWS_SHOWN):
             table.add_row(*("" if cell is None else str(cell) for cell in row))
         if cursor.rowcount > _ROWS_SHOWN:
