@@ -43,8 +43,10 @@ def refusal_after_reading(folded: str, statements: list[Statement], lexicon: Lex
         return None
     if _is_other_exam(folded, title, named, first, lexicon):
         return "not_chest_ct: the report is of another kind of exam"
-    terms = [term for statement in statements for term in statement.terms]
     places = [place for statement in statements for place in statement.places]
+    if not {"ct", "other_part"} <= named and any(map(_is_in_chest, places)):
+        return None
+    terms = [term for statement in statements for term in statement.terms]
     chest = sum(map(_is_in_chest, places)) + sum(map(_is_of_chest, terms))
     elsewhere = sum(place.kind == "organ" and not _is_in_chest(place) for place in places)
     covers_chest = lexicon.pattern("exam", "chest").search(folded[:_OPENING])

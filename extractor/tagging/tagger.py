@@ -13,9 +13,10 @@ from extractor.tagging.backends import Backend, batch_tokens, open_backend
 from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.folder import OVERLAP_COLUMNS, TOKENIZER, Settings
 from extractor.tagging.tokens import Layout, plain, tokenise
-from extractor.tagging.viterbi import Indexes, Scores, best_paths, viterbi
+from extractor.tagging.viterbi import Indexes, Scores, best_paths
 
 _REMEMBERED_SENTENCES = 50_000
+_SURELY = 0.99
 _PART_SENTENCES = 4000  # enough of each length to fill batches
 
 _Scored = tuple[Layout, Scores, Indexes, Scores]  # BERT-BTN's tag scores; the overlap columns' tags and probabilities
@@ -71,19 +72,26 @@ class Tagger:
         for tokens, places in layout.batches(self._batch_tokens):
             emissions[places], overlap = self._run(tokens)
             overlap = overlap.reshape(*places.shape, OVERLAP_COLUMNS, -1)
-            columns[places] = tags = self._overlap_tags(overlap)
-            probabilities[places] = _probability(overlap, tags)
+            columns[places], probabilities[places] = self._overlap_tags(overlap)
         return layout, emissions, columns, probabilities
 
-    def _overlap_tags(self, scores: Scores) -> Indexes:
-        """The best tag of each token is the best path too, unless it breaks a constraint."""
+    def _overlap_tags(self, scores: Scores) -> tuple[Indexes, Scores]:
+        """Tags and their probabilities. Each token's best tag is the best path too, unless it breaks a constraint."""
         tags: Indexes = scores.argmax(axis=-1)
+        probabilities = _probability(scores, tags)
         starts, transitions = self._overlap_constraints
-        broken = (starts[tags[:, 0]] < 0) | (transitions[tags[:, :-1], tags[:, 1:]] < 0).any(axis=1)
+        broken = np.concatenate([starts[tags[:, :1]], transitions[tags[:, :-1], tags[:, 1:]]], axis=1) < 0
         if broken.any():
-            sentence, column = broken.nonzero()
-            tags[sentence, :, column] = viterbi(scores[sentence, :, column], starts, transitions)
-        return tags
+            # A token that is surely outside every entity parts the path, so only the stretch with the break is decoded.
+            opens = (tags == 0) & (probabilities > _SURELY)
+            opens[:, 0] = True
+            stretches = opens.transpose(0, 2, 1).cumsum().reshape(len(tags), OVERLAP_COLUMNS, -1)
+            sentence, column, token = np.isin(stretches, stretches[broken.transpose(0, 2, 1)]).nonzero()
+            lengths = np.unique(stretches[sentence, column, token], return_counts=True)[1]
+            mended = scores[sentence, token, column]
+            tags[sentence, token, column] = path = best_paths(mended, lengths, starts, transitions)
+            probabilities[sentence, token, column] = _probability(mended, path)
+        return tags, probabilities
 
     def _decode(self, layout: Layout, emissions: Scores, columns: Indexes, probabilities: Scores) -> list[Tagged]:
         path = best_paths(emissions, layout.lengths, *self._crf)

@@ -16,12 +16,16 @@ _ITEM = re.compile(
 _BRACKETS = r"(?P<brackets>\([^()\n。]{0,40}\))"
 _SEMICOLON = r"(?<!&[lg]t)(?<!&amp)(?<!&nbsp);"  # not the end of an HTML entity
 _TABLE_ROW = re.compile(r"(?:[^\t\n。,]{1,16}?(?:\t| {2,})\s*){3,}[^\n。]{0,20}")
-_SPACED_END = re.compile(rf"{_BRACKETS}|\n\s*|{_SEMICOLON}|[•。]|[.!?][\"')]?(?=\s|$)|(?<=[a-z]{{3}})\.(?=[a-z]{{3}})")
+_SPACED_END = re.compile(
+    r"(?=[(\n;•。.!?])"  # passes over most characters with one test
+    rf"(?:{_BRACKETS}|\n\s*|{_SEMICOLON}|[•。]|[.!?][\"')]?(?=\s|$)|(?<=[a-z]{{3}})\.(?=[a-z]{{3}}))"
+)
 _UNSPACED_END = re.compile(
     rf"{_BRACKETS}|\n\s*|{_SEMICOLON}|[•。!]|\t| {{2,}}(?![ \dx×*]|[cm]m)| {{3,}}|(?<!\d)\.(?!\d)"
     r"|(?:(?<=[^\x00-\x7f、×]|[ ,:?)])|(?<=[^\x00-\x7f]\.))(?=(?P<item>\d{1,2})(?P<mark>[.、])\s?[^\x00-\x7f区组])"
     r"|(?<=[^\x00-\x7f、]) (?=[^\x00-\x7f×])"
 )
+_ALPHANUMERIC = re.compile(r"[^\W_]")
 _LABELLED_LINE = re.compile(r"[^\n.,。]{2,40}:|[-•*]\s|\(?\d{1,2}[.)、]\s*[^\d\s]")
 _LONGEST_SENTENCE = 1000  # characters; linking compares the terms of a sentence with each other
 _WRAPPED_WIDTH = {True: 45, False: 24}  # the narrowest hard wrap, with and without spaces between words
@@ -61,7 +65,7 @@ def split_sentences(text: str, folded: str, lexicon: Lexicon) -> list[Sentence]:
 @cache
 def _headings(lexicon: Lexicon) -> re.Pattern[str]:
     names = "|".join(f"(?P<{name}>{words})" for name, words in lexicon.entries("headings").items())
-    return re.compile(rf"(?:^|(?<=[\s.;。]))[【\[*#= ]{{0,8}}(?:{names})(?:[】\]*]* ?:|[】\]]| *(?=\n))")
+    return re.compile(rf"(?<![^\s.;。])[【\[*#= ]{{0,8}}(?:{names})(?:[】\]*]* ?:|[】\]]| *(?=\n))")
 
 
 def _is_heading(found: re.Match[str], lexicon: Lexicon) -> bool:
@@ -105,7 +109,7 @@ def _spans(text: str, folded: str, start: int, end: int, lexicon: Lexicon, width
         opening = _ITEM.match(folded, first, last)
         first = opening.end() if opening else first
         last = first + len(folded[first:last].rstrip())
-        if any(character.isalnum() for character in folded[first:last]):
+        if _ALPHANUMERIC.search(folded, first, last):
             yield first, last
 
 

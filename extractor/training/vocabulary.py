@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from tokenizers import AddedToken, Tokenizer
+from tokenizers import AddedToken, Regex, Tokenizer, pre_tokenizers
 
 from extractor.tagging.tokens import plain, tokenise
 from extractor.training.corpus import Example
@@ -41,6 +41,9 @@ def common_words(tokenizer: Tokenizer, examples: Sequence[Example], least_uses: 
 def with_words(tokenizer: Tokenizer, words: Sequence[str]) -> Tokenizer:
     """A copy, which numbers the words from the end of its vocabulary."""
     wider = Tokenizer.from_str(tokenizer.to_str())
+    # Text comes folded, so one pattern does the work of BERT's five passes over it.
+    wider.normalizer = None
+    wider.pre_tokenizer = pre_tokenizers.Split(Regex(r"[a-z]+|[0-9]+|\S"), "removed", invert=True)
     wider.add_tokens([AddedToken(word, single_word=word.isascii(), normalized=False) for word in words])
     return wider
 
