@@ -14,6 +14,7 @@ from extractor import steps
 from extractor.databases import quiet_errors
 from extractor.errors import ConfigError, CtregError, RefusedError, without_report_text
 from extractor.extraction import Extractor, busy_workers
+from extractor.quality import suites
 from extractor.registry import batches, plan, runs
 from extractor.registry.batches import Batch
 from extractor.registry.connection import open_registry, writing
@@ -24,7 +25,6 @@ from extractor.source.database import SourceDatabase
 
 Step = Literal["extract", "check", "publish"]
 STEPS: tuple[Step, ...] = ("extract", "check", "publish")
-_WORKERS_A_BATCH = 2  # how many one batch keeps busy while another is written
 
 
 @dataclass(frozen=True)
@@ -149,6 +149,8 @@ def _work(
                 runs.check_source(registry, source.identity)
         may_hold = settings.quality.hold_batches
         for batch, read in _read_ahead(registry, this_run, planned, source, extractor):
+            if "check" in to_do and busy_workers(extractor):
+                suites.prepare()  # while they start, and not under the lock
             if read and set(to_do) == set(STEPS):
                 steps.load(registry, this_run, read, extractor, may_hold=may_hold)
             else:
@@ -170,7 +172,7 @@ def _read_ahead(
     under_way: deque[tuple[Batch, steps.Read | None]] = deque()
     for batch in planned:
         under_way.append((batch, source and steps.read(registry, this_run, batch, source, extractor)))
-        if len(under_way) > busy_workers(extractor) / _WORKERS_A_BATCH:
+        if len(under_way) > busy_workers(extractor):
             yield under_way.popleft()
     yield from under_way
 

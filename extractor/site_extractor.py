@@ -12,7 +12,7 @@ from extractor.registry.corrections import read_site_terms
 from extractor.registry.models import fetch_model, promoted_version
 from extractor.resources import SHIPPED_MODEL
 from extractor.tagging import folder
-from extractor.tagging.backends import worker_count
+from extractor.tagging.backends import torch_device, worker_count
 from extractor.versions import rules_version
 from extractor.workers import Workers, collect_garbage_seldom
 
@@ -32,8 +32,8 @@ def site_extractor(
                 fetch_model(registry, promoted, model)
         model = model or SHIPPED_MODEL
         folder.Settings.load(model)  # so that a wrong folder fails before a run is started
+        if device == "cuda":
+            torch_device(device)  # and so does a missing GPU
         opener = partial(open_pipeline, model, edition, device, site_terms)
         pool = stack.enter_context(closing(Workers(opener, lambda: workers or worker_count(device))))
-        if device == "cuda":
-            pool.own_pipeline()  # and so does a missing GPU
         yield PooledExtractor(folder.version(model), rules_version(site_terms, edition), pool)

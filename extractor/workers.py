@@ -41,7 +41,7 @@ class Workers(Generic[P]):
 
     def __init__(self, open_pipeline: Callable[..., P], count: Callable[[], int]) -> None:
         self._open_pipeline = open_pipeline
-        self.own_pipeline = cache(open_pipeline)
+        self._own_pipeline = cache(open_pipeline)
         self._count = count
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
@@ -84,7 +84,7 @@ class Workers(Generic[P]):
             if self._callers:
                 yield self._callers.submit(self._ask, task, part).result
             else:
-                yield partial(task, self.own_pipeline(), part)
+                yield partial(task, self._own_pipeline(), part)
 
     def _start(self, count: int) -> None:
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]

@@ -34,12 +34,12 @@ def test_batches_that_are_read_ahead_end_as_one_process_would_leave_them(site, w
     assert site.snapshot() == site.snapshot_of_a_clean_load()
 
 
-def test_the_next_batch_is_handed_out_before_one_is_written(site, workers):
+def test_later_batches_are_handed_out_before_one_is_written(site, workers):
     site.add_all({"report_id": f"r{number}", "text": sized(5)} for number in range(6))
     waiting = []
-    query = "SELECT report_id FROM registry.pending_reports ORDER BY 1"
-    site.run(batch_size=2, progress=lambda *_: waiting.append(site.rows(query)))
-    assert waiting == [[("r2",), ("r3",)], [("r4",), ("r5",)], []]
+    query = "SELECT count(*) FROM registry.pending_reports"
+    site.run(batch_size=2, progress=lambda *_: waiting.append(site.rows(query)[0][0]))
+    assert waiting == [4, 2, 0]
 
 
 def test_a_night_with_nothing_new_starts_no_worker(site, workers):

@@ -47,6 +47,11 @@ def validate(suite: str, rows: Sequence[Mapping[str, object]]) -> list[Result]:
     return results
 
 
+def prepare() -> None:
+    """Pays now for the import."""
+    _frames()
+
+
 @cache
 def _frames() -> Any:
     """A context that writes no files and sends nothing anywhere."""

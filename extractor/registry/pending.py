@@ -53,9 +53,11 @@ def withdraw(connection: Connection, report_ids: Collection[str]) -> None:
 
 def withdraw_earlier(connection: Connection, batch_id: int) -> None:
     """Takes from other batches what they read of this batch's reports before it did."""
+    # A batch is read in one go. A join would compare every pair, since the table is empty whenever it is analysed.
     query = text("""
-        DELETE FROM registry.pending_reports earlier USING registry.pending_reports later
-        WHERE later.batch_id = :id AND earlier.report_id = later.report_id AND earlier.turn < later.turn
+        DELETE FROM registry.pending_reports
+        WHERE turn < (SELECT min(turn) FROM registry.pending_reports WHERE batch_id = :id)
+          AND report_id = ANY(ARRAY(SELECT report_id FROM registry.pending_reports WHERE batch_id = :id))
     """)
     connection.execute(query, {"id": batch_id})
 
