@@ -171,7 +171,7 @@ def _read_ahead(
     """Workers are given later batches first, so that they extract while this process checks and writes."""
     under_way: deque[tuple[Batch, steps.Read | None]] = deque()
     for batch in planned:
-        under_way.append((batch, source and steps.read(registry, this_run, batch, source, extractor)))
+        under_way.append((batch, steps.read(registry, this_run, batch, source, extractor) if source else None))
         if len(under_way) > busy_workers(extractor):
             yield under_way.popleft()
     yield from under_way

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import psycopg2.errors
-from sqlalchemy import Connection, NullPool, text
+from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 
-from extractor.databases import connect, engine_for, parse_url, quiet_errors
 from extractor.errors import ConfigError, DatabaseError
+from extractor.registry.connection import connect_registry, open_registry
 
-_ROLE = "registry"
 _STATE = """
     SELECT relname FROM pg_class
     WHERE relnamespace = to_regnamespace('registry')
@@ -26,17 +25,13 @@ _SETTINGS = """
 @contextmanager
 def snapshot(url: str | None) -> Iterator[Connection]:
     """Every query sees the same rows, whatever a run commits meanwhile. It never creates a registry."""
-    parsed = parse_url(url, _ROLE)
-    if parsed.drivername != "postgresql+psycopg2":
-        raise ConfigError(f"The registry must be a postgresql:// URL, not {parsed.drivername}://.")
-    with quiet_errors(_ROLE), connect(engine_for(parsed, _ROLE, poolclass=NullPool), _ROLE) as connection:
+    with connect_registry(url) as connection:
         with connection.begin():
             tables = set(connection.scalars(text(_STATE)))
         if "reports" not in tables:
-            raise ConfigError(f"The database {parsed.database} has no registry. `ctreg run` creates and fills one.")
+            name = connection.engine.url.database
+            raise ConfigError(f"The database {name} has no registry. `ctreg run` creates and fills one.")
         if "alembic_version" in tables:  # only its owner can migrate it
-            from extractor.registry.connection import open_registry
-
             with open_registry(url):
                 pass
         elif "exams" not in tables:

@@ -20,13 +20,20 @@ _ROLE = "registry"
 @contextmanager
 def open_registry(url: str | None) -> Iterator[Connection]:
     """A connection to a registry that is created or migrated as need be."""
+    with connect_registry(url) as connection:
+        with writing(connection):
+            _migrate(connection)
+        yield connection
+
+
+@contextmanager
+def connect_registry(url: str | None) -> Iterator[Connection]:
+    """A connection to the registry's database, whatever is in it."""
     parsed = parse_url(url, _ROLE)
     if parsed.drivername != "postgresql+psycopg2":
         raise ConfigError(f"The registry must be a postgresql:// URL, not {parsed.drivername}://.")
     # Without a pool, closing the connection ends the session, and with it the job's lock.
     with quiet_errors(_ROLE), connect(engine_for(parsed, _ROLE, poolclass=NullPool), _ROLE) as connection:
-        with writing(connection):
-            _migrate(connection)
         yield connection
 
 

@@ -1,5 +1,6 @@
 """Reports to pre-train on."""
 
+import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -20,8 +21,8 @@ def source_reports(settings: SourceSettings) -> Iterator[Report]:
     with closing(SourceDatabase(settings)) as source:
         keys: dict[str, list[str]] = {}
         for page in source.listing(with_exams=False):
-            for row in page:
-                keys.setdefault(row.report_id, []).append(row.key)
+            for report_id, key in zip(page.report_id, page.key, strict=True):
+                keys.setdefault(report_id, []).append(key or json.dumps(report_id))
         wanted = [Wanted(report_id, sorted(set(own)), len(own)) for report_id, own in sorted(keys.items())]
         for start in range(0, len(wanted), _FETCHED_AT_ONCE):
             yield from source.fetch(wanted[start : start + _FETCHED_AT_ONCE])

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from extractor.source.fields import field_value
 from extractor.source.listing import NO_ID, page_of, read_key
 from extractor.source.versions import comparable
+from extractor.training.unlabelled import source_reports
 
 TEXTS = st.text('a7 结\t\u3000\0\ud800\\"', max_size=4) | st.just("x" * 300)
 OTHERS = st.none() | st.integers() | st.uuids() | st.binary(max_size=2) | st.decimals(0, 99, places=2)
@@ -28,3 +29,9 @@ def test_a_page_is_its_rows_read_one_by_one(ids, time):
     assert set(page.updated_at) == {comparable(field_value("updated_at", time))}
     assert set(page.exam_date) == {field_value("exam_date", time)}
     assert page.accession == [field_value("accession", cell) for cell in ids]
+
+
+def test_every_listed_report_can_be_fetched_by_its_keys(site):
+    for report_id in ("plain", " padded "):
+        site.add(report_id)
+    assert [report.report_id for report in source_reports(site.settings.source)] == ["padded", "plain"]
