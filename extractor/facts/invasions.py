@@ -71,6 +71,8 @@ def _is_by_tumour(
     if not own_sentence:
         could_do_it = subject.what == "organ" or (subject.what == "node" and place.kind in ("vessel", "airway"))
         return not (could_do_it and _drops_subject(relation))
+    if subject.what == "effusion":  # fluid too extends into a fissure
+        return tumour_here
     if subject.what in ("node", "metastasis"):
         return tumour_here and _passes_over_nodes(relation, subject, place)
     if subject.what == "finding":

@@ -58,8 +58,16 @@ def measurements(mention: Mention, lexicon: Lexicon) -> list[Measurement]:
             found[-1].millimetres, found[-1].axis = sorted(found[-1].millimetres + millimetres, reverse=True), None
         else:
             found.append(size)
+    if len(found) == 1 and _is_unchanged(mention):
+        found[0].prior = False
     _settle_earlier_sizes(found, mention)
     return found
+
+
+def _is_unchanged(mention: Mention) -> bool:
+    """In "the previous 4 mm nodule is stable" the earlier size is today's too."""
+    changes = [term for term in mention.modifiers if term.kind == "change"]
+    return bool(changes) and all(term.means("change", "stable") and term.holds for term in changes)
 
 
 def _settle_earlier_sizes(found: list[Measurement], mention: Mention) -> None:
@@ -97,7 +105,8 @@ def _axis(size: Term, before: list[Term], after: Term, lexicon: Lexicon) -> str 
     trails = not lexicon.head_last and _is_next(size, after) and after.links <= {"in", "the", "open"}
     trails = trails and not ("open" in after.links and "other" in after.codes)  # "35 mm (SUVmax 9)"
     leading = [term for term in before[::-1] if term.shares_clause(size) and size.index - term.index <= 2]
-    names = ([after] if trails else []) + ([] if has(leading[:1], "size", "prior_size") else leading)
+    taken = has(leading[:1], "size", "prior_size") or (has(leading[:1], "measure") and "close" in size.links)
+    names = ([after] if trails else []) + ([] if taken else leading)
     return next((term.codes[0] for term in names if term.kind == "measure_type" and term.codes), None)
 
 

@@ -14,6 +14,8 @@ _KINDS = {
     "Type_of_measure": "measure_type",
 }
 _MEASURES = ("size", "prior_size", "measure")
+_NOUNS = ("mass", "lymph", "effusion", "paop")
+_ADJECTIVES = ("degree", "multiple", "enlargement")
 _SURE = 0.995  # from here on, the tagger's kind stands whatever the lexicon says
 # A slip in one of these changes a stage, so an unsure one needs a word that the lexicon knows.
 _WEIGHTY = frozenset(
@@ -58,9 +60,12 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
     kept: list[Piece] = []
     for piece in pieces:
         while kept and piece[0] < kept[-1][1]:
-            if not _outranks(piece, kept[-1]):
+            if parted := _parted(kept[-1], piece, text, lexicon):
+                kept[-1], piece = parted
+            elif _outranks(piece, kept[-1]):
+                kept.pop()
+            else:
                 break
-            kept.pop()
         else:
             kept.append(piece)
     return kept
@@ -119,6 +124,16 @@ def _checked(kind: str, words: str, confidence: float, lexicon: Lexicon) -> str 
     if usual and usual[0] != "mass" and kind in lexicon.entries("usual"):
         return usual[0]
     return None if kind in _WEIGHTY and confidence < _UNSURE else kind
+
+
+def _parted(first: Piece, second: Piece, text: str, lexicon: Lexicon) -> tuple[Piece, Piece] | None:
+    """A noun that one head found with its adjective, as in 微小结节, where the other head found the adjective."""
+    adjective, (_, end, kind, confidence) = sorted([first, second], key=itemgetter(1))
+    rest = text[adjective[1] : end].lstrip()
+    is_adjective = adjective[2] in _ADJECTIVES and adjective[0] == first[0]
+    if is_adjective and kind in _NOUNS and kind in lexicon.codes("usual", rest):
+        return adjective, (end - len(rest), end, kind, confidence)
+    return None
 
 
 def _outranks(piece: Piece, other: Piece) -> bool:

@@ -35,6 +35,10 @@ CASES = {
     ],
     "sizes": [
         ("右肺下叶结节，原约6mm，现约11mm。", "RLL:11"),
+        ("右肺中叶见磨玻璃微小结节，约3mm。", "RML:3"),
+        ("Marked uptake (SUVmax 11.4) in the 27 mm left lower lobe nodule.", "LLL:27"),
+        ("The previous 4 mm nodule in the lingula is unchanged.", "LUL:4"),
+        ("A 9 mm lingular nodule. A left pleural effusion extends into the fissure.", "LUL:9 pleural_effusion/left"),
         ("左肺下叶见肿块，CT值约40HU；边缘分叶；大小约3.3×4.1cm。", "LLL:41 lobulation"),
         ("The right upper lobe nodule has grown from 7 to 12 mm (4:88).", "RUL:12"),
         ("A 34 mm mass in the right lower lobe lies 25 mm from the carina.", "RLL:34"),
