@@ -4,6 +4,7 @@ A worker is a plain child process with a pipe each way. `multiprocessing` would 
 in each, and its pools wait for ever on a worker that is killed while it answers.
 """
 
+import atexit
 import gc
 import os
 import pickle
@@ -131,6 +132,7 @@ def _ended(process: subprocess.Popen[bytes]) -> WorkerError:
 def collect_garbage_seldom() -> None:
     """For a process of our own. Records are many short-lived objects, and hold hardly any cycles."""
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # a last collection among the large libraries takes a second, and gains nothing
 
 
 def serve() -> None:
