@@ -8,7 +8,6 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ ON_CPU = ("--device", "cpu")
 
 _POLL_SECONDS = (0.02, 0.25)  # at first, and in a long run
 _GROWTH = 1.02
-_RECOUNT_SECONDS = 5
+_RELIST_SECONDS, _RECOUNT_SECONDS = 2, 5
 
 
 class BadResultError(Exception):
@@ -41,17 +40,23 @@ class _Peak:
     def __init__(self, pid: int) -> None:
         self.megabytes = 0.0
         self._root = psutil.Process(pid)
-        self._resident = self._counted_at = 0.0
+        self._tree = [self._root]
+        self._resident = 0.0
+        self._started = self._listed_at = self._counted_at = time.monotonic()
 
     def look(self) -> None:
-        with suppress(psutil.NoSuchProcess):
-            tree = [self._root, *self._root.children(recursive=True)]
-            resident = sum(process.memory_info().rss for process in tree)
-            # Counting walks the page tables, which takes time from the command, so it waits for a reason.
-            if resident > self._resident * _GROWTH or time.monotonic() > self._counted_at + _RECOUNT_SECONDS:
-                sizes = [process.memory_full_info() for process in tree]
+        """Listing processes and counting shared pages take time from the command, so both wait for a reason."""
+        now = time.monotonic()
+        try:
+            if now - self._listed_at > min(_RELIST_SECONDS, (now - self._started) / 5):
+                self._tree, self._listed_at = [self._root, *self._root.children(recursive=True)], now
+            resident = sum(process.memory_info().rss for process in self._tree)
+            if resident > self._resident * _GROWTH or now > self._counted_at + _RECOUNT_SECONDS:
+                sizes = [process.memory_full_info() for process in self._tree]
                 self.megabytes = max(self.megabytes, sum(getattr(size, "pss", size.rss) for size in sizes) / 1e6)
-                self._resident, self._counted_at = max(resident, self._resident), time.monotonic()
+                self._resident, self._counted_at = max(resident, self._resident), now
+        except psutil.NoSuchProcess:
+            self._listed_at = self._started
 
 
 def timed(
