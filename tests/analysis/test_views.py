@@ -9,6 +9,7 @@ from extractor.analysis.tables import COUNTING, REPORTED
 from extractor.databases import parse_url
 from extractor.resources import SQL
 from tests.analysis.cohort import FORMULA_ID, report, staged
+from tests.review.registrar import CANCER, registrar
 from tests.site import ANALYST_TABLES, cancer, execute, lesion
 
 day = date.fromisoformat
@@ -122,6 +123,24 @@ def test_the_views_follow_changes_and_deletions(site):
         (2020, "I", 2),
         (2021, "I", 1),
     ]
+
+
+def test_a_registrars_corrections_win_in_the_views(site, pipeline):
+    site.extractor = pipeline
+    site.add("r1", CANCER, patient_id="p", exam_date="2024-05-01")
+    screen = "Low-dose screening CT of the chest. There is a 5 mm solid nodule in the right upper lobe."
+    site.add("r2", screen, patient_id="q", exam_date="2024-01-01", indication="screening")
+    site.run()
+    query = """
+        SELECT first_stage, n_reason, stage, (SELECT count(*) FROM registry.cancer_facts), category, due_date::text
+        FROM registry.patients JOIN registry.stage_reasons USING (patient_id),
+             registry.stage_by_year, registry.follow_ups
+    """
+    assert site.rows(query) == [("IIIA", "subcarinal_node", "III", 1, "2", "2025-01-01")]
+    with registrar(site, "ana") as ana:
+        ana.edit("r1", "nodes", None)
+        ana.edit("r2", "lesions", {"long_mm": 9})
+    assert site.rows(query) == [("IIA", "no_counted_node", "II", 0, "4A", "2024-04-01")]
 
 
 def test_a_registry_from_before_the_views_gains_them_and_its_analysts_read_them(cohort, postgres):
