@@ -79,7 +79,12 @@ class Sheet(Model):
         (exam,) = self.exam
         stated = {each.kind: Stated(each.value, each.evidence) for each in self.stated}
         facts = ReportFacts(
-            **{part: self.rows(part) for part in (*RECORD_PARTS, "cysts")},
+            lesions=self.lesions,
+            nodes=self.nodes,
+            findings=self.findings,
+            invasions=self.invasions,
+            metastases=self.metastases,
+            cysts=self.cysts,
             deposits=[Deposit(**dict(each)) for each in self.spread],
             context=set(exam.context),
             months_since_prior=exam.months_since_prior,

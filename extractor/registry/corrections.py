@@ -12,6 +12,7 @@ from sqlalchemy import Connection, text
 from extractor.errors import InputError
 from extractor.source.report import Report
 from extractor.tagging.entities import Entity
+from extractor.text.accents import Unaccented
 from extractor.text.lexicon import SiteTerm
 from extractor.text.sentences import Sentence
 
@@ -193,4 +194,5 @@ def read_site_terms(connection: Connection, at: datetime | None = None) -> list[
         WHERE tstzrange(valid_from, valid_until) @> coalesce(:at, clock_timestamp())
         ORDER BY language, lexicon_table, words, correction_id DESC
     """)
-    return [SiteTerm(*row) for row in connection.execute(query, {"at": at})]
+    rows = connection.execute(query, {"at": at})
+    return [SiteTerm(row.language, row.lexicon_table, row.code, Unaccented(row.words).text) for row in rows]

@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -19,6 +19,7 @@ from extractor.source.files import read_reports
 from extractor.source.report import Report
 from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.folder import Settings
+from extractor.text.accents import Unaccented
 from extractor.text.fold import fold
 from extractor.text.sentences import Sentence
 from extractor.training.corpus import WHOLE, Example, read_corpus
@@ -94,8 +95,11 @@ def _examples(reading: Reading) -> Iterator[Example]:
 
 def _reviewed(stored: StoredText) -> Reading:
     tagged = [Tagged(corrected(*each, stored.corrections), 1.0) for each in stored.reviewed.items()]
-    report = stored.report
-    return Reading(report, fold(report.text), report.language, list(stored.reviewed), None, tagged)
+    bare = Unaccented(stored.report.text)  # as the model is given it
+    reading = Reading(
+        replace(stored.report, text=bare.text), "", stored.report.language, list(stored.reviewed), None, tagged
+    )
+    return reading.moved(bare.text, bare.from_original)
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:

@@ -12,10 +12,12 @@ from extractor.registry.corrections import Correction, StoredText
 from extractor.resources import schema
 from extractor.tagging.entities import Entity, Span, Tagged
 from extractor.tagging.tags import label_of
+from extractor.text.accents import Unaccented
 from extractor.text.fold import fold
 from extractor.text.lexicon import lexicon
 from extractor.text.sentences import Sentence
 from extractor.training.corpus import from_markup
+from extractor.training.document import moved
 
 _TABLE_OF_KIND = {"bronchus": "airway"}  # any other kind's table has its name
 
@@ -64,10 +66,13 @@ class Tagging:
 
     def find(self, words: str) -> list[Span]:
         """Where the words stand, in any case and accents, and not as a part of a longer word."""
-        pattern = r"\s+".join(map(re.escape, fold(words).split())) or "(?!)"
+        pattern = r"\s+".join(map(re.escape, fold(Unaccented(words).text).split())) or "(?!)"
         if lexicon(self.language).spaces:
             pattern = rf"(?<![a-z]){pattern}(?![a-z])"
-        return [found.span() for found in re.finditer(pattern, self._reading.folded)]
+        bare = Unaccented(self._reading.folded)
+        return [
+            (bare.to_original(each.start()), bare.to_original(each.end())) for each in re.finditer(pattern, bare.text)
+        ]
 
     def correction(self, span: Span, tag: str | None, code: str | None) -> Correction:
         """The span is one entity of this tag, or with no tag none. A code adds its words to the site lexicon."""
@@ -99,9 +104,10 @@ def corrected(sentence: Sentence, entities: list[Entity], corrections: Iterable[
                 each for each in entities if not any(start < last and first < end for first, last in each.spans)
             ]
             # Through the corpus's markup, which derives the measures and abbreviations inside an entity.
-            words = re.sub(r"[][|\\]", r"\\\g<0>", correction.words)
+            bare = Unaccented(correction.words)
+            words = re.sub(r"[][|\\]", r"\\\g<0>", bare.text)
             marked = from_markup(f"[{words}|{correction.tag}]" if correction.tag else words)
-            entities += [entity.shifted(start) for entity in marked.entities]
+            entities += [entity.shifted(start) for entity in moved(marked.entities, bare.to_original)]
     return sorted(entities, key=lambda entity: entity.spans)
 
 

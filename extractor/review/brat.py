@@ -1,5 +1,8 @@
 """Stored reports out to an annotation tool, and their corrected entities back, as BRAT."""
 
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +13,7 @@ from extractor.errors import InputError, RefusedError
 from extractor.registry.corrections import Correction
 from extractor.resources import schema
 from extractor.retraining.review import corrected
+from extractor.review.case import Case
 from extractor.review.desk import Desk
 from extractor.tagging.entities import Entity
 from extractor.tagging.tags import label_of
@@ -18,6 +22,7 @@ from extractor.training.brat import read_brat, write_brat
 from extractor.training.document import Document
 
 BASELINE = "ctreg-export.json"
+_INK = re.compile(r"[^\s\ufeff]")
 _LABELS = {*map(label_of, schema("labels")["tags"]), "Abbreviation"}
 
 
@@ -58,7 +63,9 @@ def import_reports(desk: Desk, folder: Path, *, all_reviewed: bool) -> Iterator[
         for file in files:
             try:
                 document = read_brat(file)
-                changed = _import(desk, document, baselines.get(document.id), all_reviewed)
+                case = desk.open(document.id)
+                document = _on_text(document, case.tagging.text)
+                changed = _import(desk, case, document, baselines.get(document.id), all_reviewed)
             except (InputError, RefusedError) as error:
                 yield Imported(refusal=f"{file.name}: {error}")
                 continue
@@ -70,23 +77,33 @@ def import_reports(desk: Desk, folder: Path, *, all_reviewed: bool) -> Iterator[
             path.write_bytes(_BASELINES.dump_json(baselines))
 
 
-def _import(desk: Desk, document: Document, began: list[Entity] | None, all_reviewed: bool) -> int:
-    case = desk.open(document.id)
+def _on_text(document: Document, text: str) -> Document:
+    """Editors change line ends and add a last one, so the offsets go by the characters that are no space."""
+    theirs, ours = ([found.start() for found in _INK.finditer(each)] for each in (document.text, text))
+    if [document.text[at] for at in theirs] != [text[at] for at in ours]:
+        raise RefusedError("Its text is not the one in the registry. Export the report again.")
+    entities = []
+    for entity in document.entities:
+        places = [(bisect_left(theirs, start), bisect_left(theirs, end)) for start, end in entity.spans]
+        if spans := tuple((ours[first], ours[last - 1] + 1) for first, last in places if first < last):
+            entities.append(Entity(entity.label, spans))
+    return document._replace(text=text, entities=entities)
+
+
+def _import(desk: Desk, case: Case, document: Document, began: list[Entity] | None, all_reviewed: bool) -> int:
     if case.obstacle:
         raise InputError(case.obstacle)
-    if document.text != case.tagging.text:
-        raise RefusedError("Its text is not the one in the registry. Export the report again.")
     if unknown := {entity.label for entity in document.entities} - _LABELS:
         raise InputError(f"It has labels that the model lacks: {', '.join(sorted(unknown))}.")
     sentences = list(case.tagging.tagged)
-    for entity in document.entities:
-        if not any(_lies_in(sentence, entity) for sentence in sentences):
-            raise InputError(f"The entity at {entity.spans[0][0]} does not lie inside one sentence.")
     text, stored = case.tagging.text, case.tagging.stored
-    versions = document.entities, case.tagging.entities if began is None else began, case.tagging.entities
+    given = document.entities, case.tagging.entities if began is None else began, case.tagging.entities
+    versions = [_by_sentence(sentences, entities) for entities in given]
+    if strays := versions[0].get(None):
+        raise InputError(f"The entity at {strays[0].spans[0][0]} does not lie inside one sentence.")
     changed, confirmed = {}, {}
     for sentence in sentences:
-        theirs, first, ours = (_with_measures(sentence, _within(sentence, each), text) for each in versions)
+        theirs, first, ours = (_with_measures(sentence, each[sentence], text) for each in versions)
         by_hand = sentence in stored.reviewed or any(each.overlaps(*sentence[:2]) for each in stored.corrections)
         is_overtaken = by_hand and ours != first
         if theirs == ours:
@@ -96,6 +113,7 @@ def _import(desk: Desk, document: Document, began: list[Entity] | None, all_revi
         elif theirs != first or (all_reviewed and not is_overtaken):
             changed[sentence] = theirs
     if changed:
+        # A correction that the new entities bear out stays, and with it its term in the site lexicon.
         outdated = [
             correction
             for sentence, entities in changed.items()
@@ -108,13 +126,16 @@ def _import(desk: Desk, document: Document, began: list[Entity] | None, all_revi
     return len(changed)
 
 
-def _lies_in(sentence: Sentence, entity: Entity) -> bool:
-    return sentence.start <= entity.spans[0][0] and entity.spans[-1][1] <= sentence.end
-
-
-def _within(sentence: Sentence, entities: Iterable[Entity]) -> list[Entity]:
-    own = {Entity(*each[:2]).shifted(-sentence.start) for each in entities if _lies_in(sentence, each)}
-    return list(own)
+def _by_sentence(sentences: list[Sentence], entities: Iterable[Entity]) -> dict[Sentence | None, list[Entity]]:
+    """With offsets into the sentence. Under None are those that lie inside none."""
+    found: dict[Sentence | None, list[Entity]] = defaultdict(list)
+    for entity in {Entity(each.label, each.spans) for each in entities}:
+        at = bisect_right(sentences, entity.spans[0][0], key=lambda sentence: sentence.start) - 1
+        if at >= 0 and entity.spans[-1][1] <= sentences[at].end:
+            found[sentences[at]].append(entity.shifted(-sentences[at].start))
+        else:
+            found[None].append(entity)
+    return found
 
 
 def _with_measures(sentence: Sentence, entities: list[Entity], text: str) -> list[Entity]:

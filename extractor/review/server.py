@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
-import waitress
 from flask import Flask, Response, abort, request
 from pydantic import ValidationError
 from sqlalchemy import Engine, text
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from extractor.databases import connect, quiet_errors
@@ -157,6 +157,6 @@ def listen(app: Flask, port: int) -> Any:
     # The gate that a correction passes takes seconds to import, which the first report's reading covers.
     threading.Thread(target=importlib.import_module, args=["great_expectations"], daemon=True).start()
     try:
-        return waitress.create_server(app, host=HOST, port=port, threads=1, max_request_body_size=_LARGEST_CALL)
+        return create_server(app, host=HOST, port=port, threads=1, max_request_body_size=_LARGEST_CALL)
     except OSError as error:
         raise ConfigError(f"Cannot listen on port {port}: {error.strerror}. Give another --port, or none.") from None

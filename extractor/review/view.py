@@ -15,7 +15,7 @@ from extractor.tagging.entities import Entity
 from extractor.tagging.tags import tagged_spans
 
 if TYPE_CHECKING:
-    from extractor.review.desk import Case
+    from extractor.review.case import Case
 
 _QUOTE = 90  # characters
 

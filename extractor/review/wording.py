@@ -73,6 +73,8 @@ def describe_row(row: Mapping[str, Any]) -> tuple[str, str]:
             details += map(plain, value if isinstance(value, list) else [value])
         elif field == "metastatic":
             details.append("called metastatic" if value == "present" else f"{value} metastasis")
+        elif (field, value) == ("calcification", "benign_pattern"):
+            details.append("benign calcification")
         elif field == "stations":
             details.append(f"station{'s' * (len(value) > 1)} {plain(value)}")
         elif value is True or value == "present":

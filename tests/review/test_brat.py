@@ -50,6 +50,16 @@ def test_changed_sentences_change_the_rows_and_train_and_others_work_stays(site,
         ctreg(site, "brat", "export", folder)
 
 
+def test_line_ends_that_an_editor_changed_are_no_change(site, tmp_path):
+    site.add("r3", "胸部CT😀\n右肺上叶见结节，直径约\n9mm。\n纵隔未见肿大淋巴结。")
+    site.run()
+    ctreg(site, "brat", "export", folder := tmp_path / "brat", "r3")
+    (folder / "r3.txt").write_bytes(
+        b"\xef\xbb\xbf" + (folder / "r3.txt").read_bytes().replace(b"\n", b"\r\n") + b"\r\n"
+    )
+    assert "1 unchanged" in ctreg(site, "brat", "import", folder)
+
+
 def test_a_file_that_cannot_be_taken_is_named_and_changes_nothing(site, ana, tmp_path):
     def refusal(folder) -> str:
         result = CliRunner().invoke(app, ["brat", "import", str(folder), "--registry", site.registry_url])

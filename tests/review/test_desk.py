@@ -1,5 +1,6 @@
 """What a registrar's steps do to the registry, and what becomes of them."""
 
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,12 +11,14 @@ from sqlalchemy import NullPool, create_engine
 from extractor.databases import parse_url
 from extractor.errors import InputError, RefusedError
 from extractor.pipeline import Pipeline
+from extractor.registry.connection import open_registry
 from extractor.registry.review_queue import claim_next, read_queue
 from extractor.resources import SQL
 from extractor.retraining.material import gather
-from extractor.review.desk import Pipelines
+from extractor.review.desk import Desk, Pipelines
+from extractor.tagging.entities import Entity
 from tests.retraining.registrar import patients
-from tests.review.registrar import CANCER, UNSTAGED, Registrar, registrar, span_of, stage_of
+from tests.review.registrar import CANCER, UNSTAGED, registrar, span_of, stage_of
 from tests.site import Site
 
 RIB = {"structure": "chest_wall", "evidence": [span_of("The fifth rib looks odd")]}
@@ -128,6 +131,19 @@ def test_tagging_changes_the_rows_and_keeps_a_registrars_values(site, ana):
     assert (site.snapshot(), ana.open("r1").tagging.stored.corrections) == (original, [])
 
 
+def test_words_whose_accents_are_stored_apart_are_tagged_and_learned(site, ana, pipeline):
+    (trained,) = patients(1, held_out=False)
+    site.add("r3", unicodedata.normalize("NFD", "TC de tórax. Se observa quórzelia."), patient_id=trained)
+    site.run()
+    ana.mark("r3", "quórzelia", "Ef", "pericardial")
+    assert site.rows("SELECT finding FROM registry.findings WHERE report_id = 'r3'") == [("pericardial_effusion",)]
+    ana.sign("r3")
+    assert gather(ana.registry, pipeline, []).training[-1][:2] == (
+        "se observa quorzelia.",
+        [Entity("Effusion", ((11, 20),))],
+    )
+
+
 def test_a_tag_that_changes_no_row_leaves_the_rows_to_the_extractor(site, ana):
     ana.mark("r1", "looks", None)
     assert (state_of(site)[0], extractors_sizes(site)) == (None, [])
@@ -138,8 +154,8 @@ def test_two_registrars_lose_nothing(site, ana):
     text_hash, seen = case.standing.text_hash, case.sheet.lesions[0].model_dump(mode="json")
 
     def change(changes):
-        with registrar(site, "ben") as ben:
-            Registrar(ben.registry, Pipelines(), "ben").edit_row("r1", text_hash, "lesions", seen, changes)
+        with open_registry(site.registry_url) as registry:
+            Desk(registry, Pipelines(), "ben").edit_row("r1", text_hash, "lesions", seen, changes)
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(change, [{"long_mm": 24}, {"density": "solid"}, {"margin": "smooth"}]))

@@ -93,8 +93,11 @@ def test_odd_text_stays_text_and_its_offsets_hold(site, page, press):
     page.mouse.move(box["x"] + box["width"] - 1, box["y"] + 5)
     page.mouse.up()
     page.wait_for_selector("#status:has-text('42mm×35mm')")
-    press("s", "/", "'第5肋", "Enter", ",", "S")
-    assert page.evaluate("getSelection().toString()") == ""
+    press("s", "/", "'第5肋", "Enter", ",", "t", "Escape")
+    page.wait_for_selector("dialog[open]", state="detached")
+    press("j", "k")
+    assert page.evaluate("getSelection().toString()") == "𩸽第5肋"
+    press("S")
     quotes = site.rows("SELECT quote FROM registry.evidence_quotes WHERE fact = 'lesions' AND report_id LIKE '<%'")
     assert (sorted(quotes), set(urls)) == ([("42mm×35mm",), ("𩸽第5肋",)], {"call"})
 

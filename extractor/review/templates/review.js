@@ -37,7 +37,8 @@ async function call(action, values = {}) {
 
 function display(answer) {
   const isSame = shown && shown.report_id === answer.case?.report_id && shown.text_hash === answer.case.text_hash;
-  const [rowAt, scrolled] = [rows().indexOf(one(".current")), one(".text")?.scrollTop];
+  const rowAt = rows().indexOf(one(".current"));
+  const scrolled = all(".text, .facts").map((pane) => pane.scrollTop);
   if (!isSame) one("dialog[open]")?.close();
   if (shown && shown.report_id !== answer.case?.report_id) visited.push(shown.report_id);
   shown = answer.case;
@@ -47,7 +48,7 @@ function display(answer) {
   if (!one("dialog[open]")) selection = null;
   const row = rows()[isSame ? Math.max(0, Math.min(rowAt, rows().length - 1)) : 0];
   if (row) showEvidence(row);
-  if (shown) one(".text").scrollTop = isSame ? scrolled : 0;
+  all(".text, .facts").forEach((pane, at) => (pane.scrollTop = isSame ? scrolled[at] : 0));
 }
 
 // The selection
@@ -60,10 +61,15 @@ function domPoint(offset) {
   return [piece.firstChild, wordsAt([Number(piece.dataset.start), offset]).length];
 }
 
+// Also after a form or a click has taken the browser's own selection away.
+function paintSelection() {
+  if (selection && !one("dialog[open]")) getSelection().setBaseAndExtent(...selection.flatMap(domPoint));
+}
+
 function select(start, end) {
   if (!(start >= 0 && start < end && end <= characters.length)) return;
   selection = [start, end];
-  getSelection().setBaseAndExtent(...domPoint(start), ...domPoint(end));
+  paintSelection();
   domPoint(end)[0].parentElement.scrollIntoView({ block: "nearest" });
   const tag = selectedTag();
   say(`Selected “${wordsAt(selection).slice(0, 80)}”${tag ? `: ${one(`#tag option[value="${tag}"]`).text}` : ""}`);
@@ -110,12 +116,16 @@ function nudge(startBy, endBy) {
   if (selection) select(selection[0] + startBy, selection[1] + endBy);
 }
 
+// In any case, width and accents, also where an accent is a character of its own.
 function find(words) {
   const fold = (character) => [...character.normalize("NFKD").toLowerCase().replace(/\s/, " ")][0];
-  const [text, wanted] = [characters.map(fold), [...words].map(fold)];
-  const places = [...text.keys()].filter((at) => wanted.every((character, step) => text[at + step] === character));
-  const start = places.find((at) => at > (selection?.[0] ?? -1)) ?? places[0];
-  return start === undefined ? null : [start, start + wanted.length];
+  const isLetter = (character) => !/\p{Mn}/u.test(character);
+  const offsets = [...characters.keys()].filter((at) => isLetter(characters[at]));
+  const [text, wanted] = [offsets.map((at) => fold(characters[at])), [...words].filter(isLetter).map(fold)];
+  const places = [...text.keys()]
+    .filter((at) => wanted.length && wanted.every((character, step) => text[at + step] === character))
+    .map((at) => [offsets[at], offsets[at + wanted.length] ?? characters.length]);
+  return places.find(([start]) => start > (selection?.[0] ?? -1)) ?? places[0];
 }
 
 function withSelection(action) {
@@ -334,10 +344,12 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
-  if (button?.matches("[data-close]")) button.closest("dialog").close();
+  if (target.closest(".line")) paintSelection();
+  else if (button?.matches("[data-close]")) button.closest("dialog").close();
   else if (button?.dataset.key) actionOf(button.dataset.key)?.();
   else if (button?.dataset.report && actionOf("g")) call("open", { report_id: JSON.parse(button.dataset.report) });
 });
+document.addEventListener("close", paintSelection, true);
 document.addEventListener("dblclick", ({ target }) => target.closest(".line") && actionOf("e")?.());
 document.addEventListener("mousedown", ({ target }) => {
   if (target.closest(".text")) document.addEventListener("mouseup", () => setTimeout(selectByMouse), { once: true });
