@@ -40,6 +40,7 @@ def demo(stop: Annotated[bool, typer.Option("--stop", help="Stop the demo's Post
     print(
         f"PostgreSQL is still running, from {server.folder}. These queries and more are in {tour.EXAMPLES}.\n\n"
         f"Connect:     {shlex.join([str(server.programs / 'psql'), registry])}\n"
+        f"Review:      {ctreg} {shlex.join(['review', '--registry', registry])}\n"
         f"Plots:       {ctreg} {shlex.join(['summary', '--registry', registry, '-o', 'summary.html'])}\n"
         f"Export:      {ctreg} {shlex.join(['export', '--registry', registry, '-o', 'registry.xlsx'])}\n"
         f"Load again:  {ctreg} {shlex.join(['run', '--source', source, '--registry', registry])}\n"

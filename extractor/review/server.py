@@ -1,6 +1,5 @@
 """The review page and the calls that it makes, on loopback and behind a token. Ids and text travel in bodies only."""
 
-import importlib
 import logging
 import secrets
 import threading
@@ -17,6 +16,7 @@ from werkzeug.exceptions import HTTPException
 from extractor.databases import connect, quiet_errors
 from extractor.errors import ConfigError, CtregError, InputError, RefusedError, without_report_text
 from extractor.facts.rows import Model, Span
+from extractor.quality import suites
 from extractor.registry import review_queue
 from extractor.retraining.review import codes_of
 from extractor.review.desk import Desk, Pipelines
@@ -57,6 +57,9 @@ class Call(Model):
 def create_app(engine: Engine, pipelines: Pipelines, by: str, token: str, first: str | None = None) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=_LARGEST_CALL)
+    # The gate that a correction passes takes seconds to import, so that is done while the first report is read.
+    preparing = threading.Thread(target=suites.prepare, daemon=True)
+    preparing.start()
 
     @contextmanager
     def open_desk() -> Iterator[Desk]:
@@ -100,6 +103,8 @@ def create_app(engine: Engine, pipelines: Pipelines, by: str, token: str, first:
             asked = Call.model_validate_json(request.get_data())
         except ValidationError:
             raise InputError("The page sent something that ctreg does not understand. Load it again.") from None
+        if asked.action not in ("open", "next"):
+            preparing.join()
         with open_desk() as desk:
             try:
                 report_id = _act(desk, asked)
@@ -154,8 +159,6 @@ def _shown(desk: Desk, report_id: str | None, skipped: list[str]) -> dict[str, A
 def listen(app: Flask, port: int) -> Any:
     """One thread, since a pipeline serves one caller at a time. Waitress keeps no log of requests."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    # The gate that a correction passes takes seconds to import, which the first report's reading covers.
-    threading.Thread(target=importlib.import_module, args=["great_expectations"], daemon=True).start()
     try:
         return create_server(app, host=HOST, port=port, threads=1, max_request_body_size=_LARGEST_CALL)
     except OSError as error:
