@@ -14,7 +14,7 @@ from extractor.training.splits import Split
 
 LONG = 30  # characters
 TIMED_DOCUMENTS = 150
-COMMON = ["model.discontinuous=false"]
+COMMON = ["model.discontinuous=false", "model.window=126", "model.longest_span=28"]
 COLUMNS = [*COMMON, 'model.inner_labels=["Body_Part", "Abbreviation"]']
 ROWS = {
     "spans": ("spans", COMMON),
