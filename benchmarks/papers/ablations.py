@@ -16,7 +16,7 @@ SENTENCES = 2000  # of the project's corpus, before the 70/10/20 split
 LONG = 6  # characters
 BUDGET = [
     "seeds=3", "model.encoder_layers=6", "model.epochs=8", "model.patience=3", "model.decay=true",
-    "model.batch=0", "model.step_tokens=700", "model.head_rate=5e-3",
+    "model.batch=0", "model.step_tokens=1000", "model.pad_to=16", "model.head_rate=5e-3",
 ]  # fmt: skip
 VARIANTS = {
     "bert-btn": ["model.pretraining_epochs=2"],
@@ -28,7 +28,7 @@ VARIANTS = {
     "fasttext-btn": [],
     "fasttext-bilstm": [],
     "fasttext-transformer": [],
-    "bert-fine-tuned": ["seeds=1", "model.epochs=2", "model.encoder_rate=1e-4"],
+    "bert-fine-tuned": ["seeds=1", "model.epochs=2", "model.pad_to=1", "model.encoder_rate=1e-4"],
 }
 
 

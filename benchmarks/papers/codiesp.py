@@ -4,9 +4,10 @@ from benchmarks.papers.tables import Bench, cpu_seconds, dev_f1, figure, given_s
 from extractor.training.metrics import is_discontinuous
 
 DEV_DOCUMENTS = 120
-COLUMNS = ["model.decoder=columns", "model.inner_labels=[]"]
+COMMON = ["model.step_tokens=2100", "model.longest_span=20"]
+COLUMNS = [*COMMON, "model.decoder=columns", "model.inner_labels=[]"]
 ROWS = {
-    "spans": ("spans", []),
+    "spans": ("spans", COMMON),
     "three-columns": ("spans", [*COLUMNS, "model.discontinuous=false"]),
     "d-tag": ("spans", COLUMNS),
 }

@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from extractor.tagging.network import has_bfloat16, mixed_precision
+from extractor.tagging.tokens import batches_of_one_length
 from extractor.training.trainer import training_device
 
 _MOST_BYTES = 4 * 2**30  # 2.8 million tokens of BERT-base; further windows are encoded each time
@@ -28,17 +29,23 @@ class FrozenStates:
         self._room = _MOST_BYTES if encoder.config.num_hidden_layers else 0
 
     def __call__(self, tokens: Tensor) -> Tensor:
-        keys = [hashlib.sha256(row.tobytes()).hexdigest()[:32] for row in tokens.cpu().numpy()]
+        """The encoder never sees padding, which takes the state of the closing marker that it repeats."""
+        ids = tokens.cpu().numpy()
+        lengths = (ids.shape[1] + 1 - (ids[:, ::-1] != ids[:, -1:]).argmax(axis=1)).clip(max=ids.shape[1]).tolist()
+        keys = [hashlib.sha256(row[:end].tobytes()).hexdigest()[:32] for row, end in zip(ids, lengths, strict=True)]
+        missing = list({key: row for row, key in enumerate(keys) if key not in self._states}.values())
         fresh = {}
-        if missing := {key: row for row, key in enumerate(keys) if key not in self._states}:
+        for batch in batches_of_one_length([lengths[row] for row in missing], tokens.numel()):
+            rows = [missing[index] for index in batch]
             with torch.no_grad(), mixed_precision(tokens.device.type):
-                encoded = self._encoder.eval()(input_ids=tokens[list(missing.values())]).last_hidden_state
-            fresh = {
-                key: states.to("cpu", torch.bfloat16, copy=True) for key, states in zip(missing, encoded, strict=True)
-            }
-            self._remember(fresh)
-        states = torch.stack([fresh[key] if key in fresh else self._states[key] for key in keys])
-        return states.to(tokens.device, self._encoder.dtype)
+                encoded = self._encoder.eval()(input_ids=tokens[rows, : lengths[rows[0]]]).last_hidden_state
+            for row, states in zip(rows, encoded, strict=True):
+                fresh[keys[row]] = states.to("cpu", torch.bfloat16, copy=True)
+        self._remember(fresh)
+        places = torch.arange(ids.shape[1])
+        found = (fresh[key] if key in fresh else self._states[key] for key in keys)
+        whole = torch.stack([each.index_select(0, places.clamp(max=len(each) - 1)) for each in found])
+        return whole.to(tokens.device, self._encoder.dtype)
 
     def save(self) -> None:
         if self._folder and self._unsaved:
@@ -49,7 +56,7 @@ class FrozenStates:
         self._unsaved = {}
 
     def _remember(self, fresh: dict[str, Tensor]) -> None:
-        if self._room > 0:
+        if fresh and self._room > 0:
             self._room -= sum(each.nbytes for each in fresh.values())
             self._states |= fresh
             self._unsaved |= fresh

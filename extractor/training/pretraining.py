@@ -17,7 +17,7 @@ from extractor.tagging.passages import read_passages
 from extractor.tagging.variant import Encode
 from extractor.training.journal import Journal
 from extractor.training.recipe import Schedule
-from extractor.training.trainer import Objective, optimise
+from extractor.training.trainer import Objective, optimise, padded
 
 _NEW_LAYER_RATE = 3e-3
 _LEARNING = ("project.", "lstm.", "transformer.")
@@ -48,7 +48,8 @@ def pretrain(
             with torch.no_grad():
                 embedded = (encode or network.encode)(tokens)
             predicted = output(network.read(embedded, torch.zeros_like(tokens)[..., None]).context).tanh()
-        target = embedded[:, 1:-1].float() * torch.tensor(token_weights, device=tokens.device)[..., None]
+        scales = torch.tensor([padded(own, predicted.shape[1], 0.0) for own in token_weights], device=tokens.device)
+        target = embedded[:, 1:-1].float() * scales[..., None]
         return mse_loss(predicted.float(), target, reduction="sum") / output.out_features
 
     rates = [(list(_context(network).values()), schedule.head_rate), (list(output.parameters()), _NEW_LAYER_RATE)]

@@ -27,6 +27,7 @@ class Schedule(_Section):
     patience: int = Field(0, ge=0, description="Stop after so many epochs with no better dev F1; 0 never stops early")
     step_tokens: int = Field(1000, ge=2)
     batch: int = Field(0, ge=0, description="Windows a step, on average, in place of step_tokens")
+    pad_to: int = Field(1, ge=1, description="Pad training windows to a multiple of this, so that batches are fuller")
     encoder_rate: float = Field(7e-5, ge=0)
     head_rate: float = Field(1e-3, gt=0)
     decay: bool = Field(True, description="The rates warm up and then fall to zero, or else are constant")
@@ -66,6 +67,8 @@ class Teacher(Schedule):
     def _fits_together(self) -> Self:
         if self.pretraining_epochs and not (self.lstm_layers or self.transformer_layers):
             raise ValueError("pre-training needs a BiLSTM or a Transformer layer")
+        if self.pad_to > 1 and not self.frozen:
+            raise ValueError("pad_to needs a frozen encoder")
         if self.heads > 2 * self.lstm_size:
             raise ValueError("heads may be at most twice lstm_size")
         return self

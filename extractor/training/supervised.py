@@ -18,7 +18,7 @@ from extractor.tagging.variant import Encode
 from extractor.training.corpus import Example
 from extractor.training.journal import Journal
 from extractor.training.recipe import Schedule
-from extractor.training.trainer import Objective, Rates, Row, optimise
+from extractor.training.trainer import Objective, Rates, Row, optimise, padded
 from extractor.training.vocabulary import without_words
 
 _SPELLED_OUT = 0.25  # of sentences, so that the pieces of common words keep their meaning for rare ones
@@ -45,7 +45,8 @@ def fit(
         return values.masked_fill(torch.rand(shape, device=values.device) < schedule.token_dropout, blank)
 
     def loss(tokens: Tensor, targets: list[Targets]) -> Tensor:
-        spelling = torch.tensor([each.spelling for each in targets], device=tokens.device)
+        spellings = [padded(each.spelling, tokens.shape[1], each.spelling[-1]) for each in targets]
+        spelling = torch.tensor(spellings, device=tokens.device)
         with mixed_precision(tokens.device.type):
             if frozen:  # its states are computed once, so they are hidden and not its tokens
                 encoded = hide(frozen(tokens), tokens[..., None].shape, 0)
@@ -79,7 +80,7 @@ def tagging_rates(network: Network, schedule: Schedule, frozen: bool = False) ->
 
 def column_loss(network: Network, btn: Tensor, overlap: Tensor, targets: Sequence[Targets]) -> Tensor:
     settings = network.settings
-    tags = torch.tensor([each.columns for each in targets], device=btn.device)
+    tags = torch.tensor([[padded(own, btn.shape[1], 0) for own in each.columns] for each in targets], device=btn.device)
     path, columns = tags[:, 0], tags[:, 1:].transpose(1, 2)
     total = cross_entropy(overlap.reshape(-1, network.overlap_tags), columns.flatten(), reduction="sum")
     if settings.btn_labels:

@@ -37,6 +37,11 @@ def training_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def padded(values: list[Any], length: int, filler: Any) -> list[Any]:
+    """Padding repeats a window's closing marker, which has no label. Nothing masks it."""
+    return values + [filler] * (length - len(values))
+
+
 def optimise(model: Module, objective: Objective, schedule: Schedule, journal: Journal | None = None) -> list[float]:
     """Train in place, leave the model with its best weights, and return each epoch's loss a token."""
     journal = journal or Journal()
@@ -60,7 +65,7 @@ def optimise(model: Module, objective: Objective, schedule: Schedule, journal: J
 def _epoch(objective: Objective, optimiser: torch.optim.Optimizer, schedule: Schedule, epoch: int) -> tuple[float, int]:
     rows = list(objective.epoch_rows())
     random.shuffle(rows)
-    lengths = [len(ids) for ids, _ in rows]
+    lengths = [len(ids) + -len(ids) % schedule.pad_to for ids, _ in rows]
     step_tokens = schedule.batch * sum(lengths) // len(rows) or schedule.step_tokens
     batches = list(batches_of_one_length(lengths, step_tokens // _BATCHES_A_STEP))
     random.shuffle(batches)
@@ -70,7 +75,8 @@ def _epoch(objective: Objective, optimiser: torch.optim.Optimizer, schedule: Sch
         batches, f"Epoch {epoch + 1}", console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
     )
     for number, batch in enumerate(shown, 1):
-        tokens = torch.tensor([rows[index][0] for index in batch], device=learning[0].device)
+        windows = [padded(rows[index][0], lengths[index], rows[index][0][-1]) for index in batch]
+        tokens = torch.tensor(windows, device=learning[0].device)
         loss = objective.loss(tokens, [rows[index][1] for index in batch])
         torch.autograd.backward(loss / step_tokens)
         total, waiting = total + loss.item(), waiting + tokens.numel()
@@ -83,4 +89,5 @@ def _epoch(objective: Objective, optimiser: torch.optim.Optimizer, schedule: Sch
             optimiser.step()
             optimiser.zero_grad()
             waiting = 0
-    return total / sum(lengths), sum(lengths)
+    count = sum(len(ids) for ids, _ in rows)
+    return total / count, count
