@@ -1,5 +1,6 @@
 """What turns tokens into vectors: a pretrained encoder from a hub or a folder, or FastText vectors trained here."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ _FASTTEXT_BUCKETS = 100_000
 
 def open_encoder(recipe: Teacher, texts: Sequence[str], seed: int) -> tuple[Any, Tokenizer]:
     """FastText learns from `texts`, and takes only its tokenizer from the named encoder."""
-    transformers_logging.set_verbosity(transformers_logging.ERROR)  # it lists every weight of the layers left out
+    transformers_logging.set_verbosity(logging.ERROR)  # it lists every weight of the layers left out
     transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         tokenizer = _tokenizer(recipe.encoder)
