@@ -46,6 +46,8 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
             head = _nearer(statement, term, left, things[at], lexicon) if at < len(things) else left
             if head is left and term.kind == "multiple" and _counts_signs(statement, term):
                 continue  # many spicules are not many nodules
+            if not head and _leads_structure(statement, term):
+                continue
             if not (structures and _is_of_structure(term, head, structures)):
                 (head.modifiers if head else loose_modifiers).append(term)
     if "size" in statement.kinds:
@@ -65,6 +67,12 @@ def _name_enlarged_organs(statement: Statement) -> None:
 def _is_of_structure(term: Term, head: Term | None, structures: list[Term]) -> bool:
     between = [each for each in structures if (head.index if head else -1) < each.index < term.index]
     return any(head is None or each.clause == term.clause for each in between)
+
+
+def _leads_structure(statement: Statement, adjective: Term) -> bool:
+    """As in "calcific aortic stenosis"."""
+    following = statement.next(adjective)
+    return adjective.kind == "density" and following.kind in ("vessel", "organ") and not following.links
 
 
 def _counts_signs(statement: Statement, count: Term) -> bool:
@@ -111,7 +119,9 @@ def is_far_from_lung(places: list[Place]) -> bool:
 
 def _is_adjective(statement: Statement, term: Term, lexicon: Lexicon) -> bool:
     """In "metastatic nodules" the noun takes the place and the size."""
-    nouns = ("mass", "effusion", "lymph") if lexicon.side_first else ("mass", "effusion")
+    nouns: tuple[str, ...] = ("mass", "effusion", "lymph") if lexicon.side_first else ("mass", "effusion")
+    if term.kind == "metastasis" and lexicon.side_first and not lexicon.head_last:
+        nouns += ("malignancy",)  # in "metastatic renal carcinoma" the organ is the cancer's
     adjectives = {
         "density",
         "shape",
@@ -144,11 +154,13 @@ def _head_before(term: Term, heads: list[Term]) -> Term | None:
     if not heads or not is_minor(last := heads[-1]):
         return heads[-1] if heads else None
     own_clause = last.clause == term.clause
-    passes = (term.kind == "shape" and last.kind == "finding") or (last.kind in VERDICTS and term.kind != "multiple")
+    passes = (term.kind == "shape" and last.kind == "finding") or (
+        last.kind in VERDICTS and term.kind != "multiple" and not term.means("density", "bone")
+    )
     if own_clause and not passes:
         return last
     major = next((head for head in reversed(heads) if not is_minor(head) or is_far_from_lung(head.places)), None)
-    return major or (last if last.holds and own_clause else None)
+    return major or (last if last.holds and (own_clause or (last.kind == "mass" and not last.aside)) else None)
 
 
 def _nearer(statement: Statement, term: Term, left: Term | None, right: Term, lexicon: Lexicon) -> Term | None:

@@ -91,7 +91,8 @@ class Discourse:
         own = [place for place in places if place.kind in ("lung", "station")]
         if not (modifiers or own) or not statement.terms[0].holds:
             return
-        if self._lexicon.pattern("mass", "air_space").search(statement.text):
+        inside = any(term.means("relative", "inside") for term in modifiers)
+        if not inside and self._lexicon.pattern("mass", "air_space").search(statement.text):
             return
         topic = self._described(statement)
         sizes = [term for term in modifiers if term.kind == "size"]
@@ -104,7 +105,9 @@ class Discourse:
             else:
                 self.loose_sizes += sizes
             return
-        elif not (topic and (largest or not own or (not has_side(topic.places) and modifiers))):
+        elif not (topic and (largest or not own or (not has_side(topic.places) and modifiers))) or (
+            sizes and not (largest or own or statement.sentence.continues) and _is_measured_group(topic)
+        ):
             self.loose_sizes += sizes
             return
         topic.places += own
@@ -121,7 +124,11 @@ class Discourse:
 
     def _take_head(self, statement: Statement, head: Term) -> None:
         evidence = statement.evidence(head, *head.modifiers, *[place.first for place in head.places])
-        if head.kind == "metastasis" and "weak" in head.codes and not _is_said_of_far_site(statement, head):
+        if (
+            head.kind == "metastasis"
+            and "weak" in head.codes
+            and not _is_said_of_far_site(statement, head, self._topic)
+        ):
             statement.recast(head, "invasion" if _is_said_of_neighbour(head) else "finding")
         mention = Mention(head, statement, [*head.places], [*head.modifiers], [evidence], head.kind, self._topic)
         if len(head.places) > 1:
@@ -160,6 +167,11 @@ def _awaits_place(topic: Mention) -> bool:
     return topic.what == "lesion" and unplaced and not topic.plural and not topic.has("size")
 
 
+def _is_measured_group(topic: Mention) -> bool:
+    """A stray size after it is of something else, and must not pass for its largest member's."""
+    return topic.what == "lesion" and topic.plural and topic.has("size")
+
+
 def _is_list_line(statement: Statement, lexicon: Lexicon) -> bool:
     """A sentence that names something, even in words that the tagger missed, has not left its noun out."""
     size = next(term for term in statement.terms if term.kind == "size")
@@ -181,8 +193,10 @@ def _list_line(statement: Statement, places: list[Place], modifiers: list[Term],
     return mention
 
 
-def _is_said_of_far_site(statement: Statement, head: Term) -> bool:
+def _is_said_of_far_site(statement: Statement, head: Term, topic: Mention | None) -> bool:
     """A word such as "involvement" means spread in nodes or in another organ, and not in a lung or its pleura."""
+    if topic and topic.what == "node" and topic.statement is statement and not head.places:
+        return True
     return has([statement.previous(head), statement.next(head)], "lymph") or (
         has(head.places, "station", "organ") and not _is_said_of_neighbour(head)
     )

@@ -70,7 +70,10 @@ def _of_thickening(mention: Mention) -> list[Place]:
     if has(mention.places, "pleura", "organ"):
         return []
     near = [term for term in mention.statement.clause(head.clause) if abs(term.at - head.at) < 0.2]
-    places = [place for term in near if "thickening" in term.codes for place in term.places]
+    thickenings = [term for term in near if "thickening" in term.codes]
+    places = [place for term in thickenings for place in term.places]
+    if thickenings and not (places or mention.places):  # "nodular thickening, in keeping with implants, on the pleura"
+        places = [place for place in mention.statement.places if place.first.shares_clause(head)]
     return [place for place in places if place.kind in ("pleura", "organ")]
 
 
@@ -78,7 +81,8 @@ def _of_list(mention: Mention, following: Term) -> list[Place]:
     """In "nodules and scars in both lungs" the place comes once, after the last noun."""
     head = mention.head
     alike = following.kind in {*NOUNS, "metastasis"} and (head.kind == "lymph") == (following.kind == "lymph")
-    if not alike or mention.has("size") or not mention.statement.links_between(head, following) <= {"and", "or", "a"}:
+    joining = {"and", "or", "a", *["with"] * (following.kind == "opacity" and mention.plural)}
+    if not alike or mention.has("size") or not mention.statement.links_between(head, following) <= joining:
         return []
     return [place for place in following.places if place.start > following.start and place.kind != "side"]
 

@@ -7,7 +7,7 @@ from extractor.facts.hedging import surest
 from extractor.facts.mention import Mention
 from extractor.facts.relations import objects
 from extractor.facts.rows import Invasion, merged_spans
-from extractor.facts.terms import Place, has
+from extractor.facts.terms import ANATOMY, Place, Statement, has
 from extractor.resources import schema
 
 _STRUCTURES = schema("anatomy")["structures"]
@@ -39,6 +39,8 @@ def _reached(mention: Mention, before: list[Mention]) -> list[Place]:
         places = objects(mention)
         if not statement.places:  # "It abuts the chest wall. Invasion is likely."
             places = next((each.places for each in reversed(before[-3:]) if each.what == "contact"), [])
+        if any(place.name == "phrenic" for place in places):  # a raised diaphragm is only that nerve's sign
+            places = [each for each in places if each.name != "diaphragm" or _is_listed(statement, each)]
         return [place for place in places if head.codes != ("reaches",) or place.kind == "airway"]
     if mention.what == "obstruction":
         pressed = any("compression" in term.codes for term in statement.clause(head.clause))
@@ -46,8 +48,14 @@ def _reached(mention: Mention, before: list[Mention]) -> list[Place]:
     if "destruction" not in head.codes or mention.verdict("metastasis"):
         return []
     beside_tumour = subject and subject.statement is statement and subject.what in ("lesion", "malignancy")
-    adjoining = beside_tumour or mention.has("relative", "adjacent")
+    by_mass = any(term.kind == "mass" and "by" in term.links for term in statement.ahead(head))
+    adjoining = beside_tumour or by_mass or mention.has("relative", "adjacent")
     return [place for place in mention.places if place.name in ("rib", "vertebra") and adjoining]
+
+
+def _is_listed(statement: Statement, place: Place) -> bool:
+    neighbours = [statement.previous(place.first), statement.next(place.last)]
+    return has(neighbours, "invasion", *ANATOMY)
 
 
 def _is_by_tumour(

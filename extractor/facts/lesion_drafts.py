@@ -158,7 +158,12 @@ def _is_nodule_or_mass(mention: Mention) -> bool:
     head = mention.head
     if "air_space" in mention.nouns and "nodule" not in mention.nouns:
         return mention.is_called("malignancy")
+    following = mention.statement.next(head)
+    if mention.nouns <= {"vague", "plural"} and following.kind == "paop" and following.links == {"in"}:
+        return False  # "a focus of atelectasis"
     if not mention.has("size"):
+        if following.kind == "category" and "colon" in following.links and not has_side(mention.places):
+            return False  # "Nodule category: Lung-RADS 1"
         if (head.assertion == "possible" and not mention.verdicts) or _is_only_quoted(mention):
             return False
         if (

@@ -13,6 +13,8 @@ def matches(draft: Draft, lesions: list[Draft], conflicts: set[str]) -> list[Dra
     near = [lesion for lesion in lesions if _may_share_place(draft.extent, lesion.extent)]
     if mention.what == "malignancy" and not draft.long_mm:
         return _by_cancer(draft, near, lesions, conflicts)
+    if announced := [lesion for lesion in near if _is_label(draft, lesion)]:
+        return announced[:1]
     near = [lesion for lesion in near if _may_be_same(draft, lesion)]
     if draft.long_mm:
         return _by_size(draft, near, conflicts)
@@ -59,10 +61,24 @@ def _announces(draft: Draft, lesion: Draft) -> bool:
     return opens and "colon" in first.statement.links_between(first.head, later.head)
 
 
+def _is_label(draft: Draft, lesion: Draft) -> bool:
+    """As the first noun of "Primary tumour: 45 mm mass" in a form."""
+    label, later = draft.mention, lesion.mention
+    if (
+        draft.long_mm
+        or label.statement is not later.statement
+        or label.head.clause
+        or draft.multiple > label.is_another
+    ):
+        return False
+    return label.unplaced and "colon" in label.statement.links_between(label.head, later.head)
+
+
 def _is_told_twice(draft: Draft, lesion: Draft) -> bool:
     """Two nouns in one sentence are two lesions, unless both are the mass or the second only describes the first."""
     describes = lesion.mention.inherited and not lesion.mention.is_another and lesion.multiple == draft.multiple
-    return describes or (draft.is_mass and lesion.is_mass)
+    renames = draft.mention.inherited and "perifissural" in draft.traits & lesion.traits and not draft.multiple
+    return describes or renames or (draft.is_mass and lesion.is_mass)
 
 
 def _is_of_a_kind(draft: Draft, lesion: Draft) -> bool:

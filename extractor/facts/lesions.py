@@ -18,13 +18,14 @@ def lesion_row(lesion: Draft, other_cancer: bool) -> Lesion:
     suspicion, verdict = max(calls, key=lambda call: _weight(call[0], call[1], lesion), default=(None, None))
     cancers = [each for name, each in calls if name == "primary"]
     unnamed = suspicion == "primary" and all(each.head.codes == ("malignant",) and not each.places for each in cancers)
+    remarks = {"only_called_malignant": unnamed, "unmeasured_mass": lesion.is_mass and not lesion.long_mm}
     fields: dict[str, Any] = {"side": lesion.side, "lobe": lesion.lobe, "suspicion": suspicion, **lesion.values}
     return Lesion(
         **fields,
         segment=min(lesion.segments) if len(lesion.segments) == 1 and lesion.lobe else None,
         multiple=lesion.multiple,
         suspicion_assertion=verdict.head.assertion if verdict else None,
-        traits=sorted(lesion.traits | ({"only_called_malignant"} if unnamed else set())),
+        traits=sorted(lesion.traits | {trait for trait, holds in remarks.items() if holds}),
         evidence=merged_spans(span for each in lesion.tellings for span in each.mention.evidence),
     )
 
@@ -68,7 +69,8 @@ def _of_lesion(lesion: Draft, row: Lesion) -> list[Deposit]:
     own = lesion.extent + told if lesion.multiple else lesion.places
     places = [place for place in own if place.side] or [place for place in told if place.name in _RELATIVE_LOBES]
     kind = "diffuse" if "diffuse" in lesion.traits else row.suspicion
-    where = [(place.side, place.lobe, place.name if place.name in _RELATIVE_LOBES else kind) for place in places]
+    relative = ("other_lobe",) if kind == "satellite" else _RELATIVE_LOBES  # a satellite is in the same lobe anyway
+    where = [(place.side, place.lobe, place.name if place.name in relative else kind) for place in places]
     return [Deposit(*each, row.suspicion_assertion, row.evidence) for each in where or [(None, None, kind)]]
 
 

@@ -16,7 +16,7 @@ from extractor.facts.metastases import metastasis_rows
 from extractor.facts.nodes import node_rows
 from extractor.facts.report_facts import ReportFacts
 from extractor.facts.rows import merged_spans
-from extractor.facts.terms import Statement
+from extractor.facts.terms import Place, Statement
 from extractor.facts.verdicts import pass_verdicts
 from extractor.text.lexicon import Lexicon
 
@@ -87,12 +87,24 @@ def _resolve_relative_places(statements: list[Statement], mentions: list[Mention
         return
     sided = [draft for draft in draft_lesions(mentions, lexicon) if draft.side in _OTHER_SIDE]
     tumour = max(sided, key=_prominence, default=None)
-    side = tumour.side if tumour else None
+    lobed = [draft for draft in sided if draft.lobe and tumour and draft.side == tumour.side]
+    in_lobe = max(lobed, key=_prominence, default=None)
+    named = sorted((place for place in places if place.side in _OTHER_SIDE), key=lambda place: place.start)
     for place in relative:
         if place.side in (None, *_RELATIVE_SIDES):
+            side = _side_meant(place, tumour, named)
             place.side = _OTHER_SIDE.get(side) if place.side == "contralateral" else side
-        if place.name == "same_lobe" and tumour and not place.level:
-            place.level = next((each.level for each in tumour.places if each.level), None)
+        if place.name == "same_lobe" and in_lobe and not place.level:
+            place.level = next((each.level for each in in_lobe.places if each.level), None)
+
+
+def _side_meant(place: Place, tumour: Draft | None, named: list[Place]) -> str | None:
+    """With no tumour to go by, it is the side last named in the sentence."""
+    if not (tumour and (tumour.is_mass or tumour.is_called("malignancy") or tumour.mention.head.start < place.start)):
+        at = bisect_right(named, place.start, key=lambda each: each.start)
+        if at and named[at - 1].first.sentence == place.first.sentence:
+            return named[at - 1].side
+    return tumour.side if tumour else None
 
 
 def _prominence(draft: Draft) -> tuple[float, ...]:

@@ -112,7 +112,8 @@ def _several(
     elif mention.has("another") or (mention.plural and _is_list(sizes)):
         homes = [places] * len(sizes)
     else:
-        return [Member(places, max(sizes, key=lambda size: size.millimetres) if mention.plural else sizes[0], extras)]
+        exact = [size for size in sizes if not size.term.links & {"over", "under"}] or sizes  # "over 7 cm (78 mm)"
+        return [Member(places, max(sizes, key=lambda size: size.millimetres) if mention.plural else exact[0], extras)]
     found = [Member(home, size, stands_for_group=False) for home, size in zip(homes, sizes, strict=True)]
     cuts = [
         min(size.start, home[0].start) if len(specific) > 1 else size.start

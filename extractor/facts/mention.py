@@ -77,6 +77,8 @@ class Mention:
         own = [place for place in self.places if not self._is_landmark(place)] or self.places
         is_mass = self.head.kind == "mass"
         in_lung = "lesion" if is_mass else "opacity"
+        if self.inherited and self.has("density", "bone"):
+            return "organ"
         if has(own, "lung") or any(map(self._is_beside_pleura, own)):
             return in_lung
         stations = {place.name for place in own if place.kind == "station"}

@@ -108,6 +108,8 @@ def _places(mention: Mention) -> list[Place]:
         return spaces if fellows <= {"effusion", "pleural", "finding"} else []
     if mention.what == "lesion":  # one noun for the lungs and other organs
         places = [place for place in places if "and" in place.first.links and place.name != "fissural"]
+    if head.means("metastasis", "pleural"):  # "carcinomatous pleurisy"
+        places = [*places, Place("pleura")]
     direct = not (head.aside or mention.inherited or "lymphangitic" in head.codes)
     places = [each for each in places if each.name != "unknown" or (direct and each.first.confidence > _SURE_OF_ORGAN)]
     exact = [place for place in places if _site(place) and place.name not in _ORGANS["vague"]]

@@ -90,6 +90,8 @@ def _denied_ahead(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator
 def _opens_statement(term: Term, cue: Term, anything_denied: bool) -> bool:
     if term.kind == "negation" or "but" in term.links or ("close" in term.links and "open" in cue.links):
         return True
+    if anything_denied and {"and", "which"} <= term.links:
+        return True
     if "verb" in term.links and not (term.kind in HEDGES and "which" in term.links):
         return anything_denied or term.gap > _FAR
     return "colon" in term.links and anything_denied

@@ -97,7 +97,8 @@ def _lung_parts(atoms: list[Atom], lexicon: Lexicon) -> list[Place]:
                 if place.level not in (None, level) and not place.segment:  # 中下叶
                     places.append(place := Place("lung", side=place.side))
                 place.level = level
-            place.kind, place.name = "lung", code if code in _NAMED_PARTS else place.name
+            named = code in _NAMED_PARTS and place.name != "all_lobes"
+            place.kind, place.name = "lung", code if named else place.name
             place.side, place.level, place.segment = place.side or side, place.level or level, place.segment or segment
     if any(code in ("all_lobes", "lungs") for code, _ in atoms):
         places[0].side = places[0].side or "bilateral"

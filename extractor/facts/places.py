@@ -161,6 +161,8 @@ def _complete(place: Place) -> None:
 def _is_meant(statement: Statement, place: Place) -> bool:
     if place.name == "unknown" and not _is_surely_an_organ(place.first):
         return False
+    if place.kind == "side" and _is_direction(statement, place):
+        return False
     if place.kind in ("lung", "side"):
         return "negation" not in statement.kinds or not _is_refused(statement, place)
     return not _is_measured_from(statement, place)
@@ -169,6 +171,13 @@ def _is_meant(statement: Statement, place: Place) -> bool:
 def _is_surely_an_organ(term: Term) -> bool:
     """For a word that no lexicon knows."""
     return term.confidence >= _SURE_OF_ORGAN and len(term.text) > 1
+
+
+def _is_direction(statement: Statement, side: Place) -> bool:
+    """As in "shifted to the right"."""
+    before, after = statement.previous(side.first), statement.next(side.last)
+    ends_phrase = after.links or not after.shares_clause(side.last)
+    return before.kind == "contact" and before.shares_clause(side.first) and bool(ends_phrase)
 
 
 def _is_refused(statement: Statement, place: Place) -> bool:
@@ -185,5 +194,5 @@ def _is_measured_from(statement: Statement, place: Place) -> bool:
     before, term = statement.previous(place.first), place.first
     if before.clause != term.clause:
         return False
-    follows_measure = before.kind == "measure" and not term.links & {"and", "with"} and term.gap < NEAR
+    follows_measure = before.kind == "measure" and not term.links & {"and", "with", "close"} and term.gap < NEAR
     return follows_measure or before.means("measure_type", "distance") or "along" in term.links

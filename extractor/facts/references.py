@@ -56,12 +56,22 @@ def _is_definite(mention: Mention, lexicon: Lexicon) -> bool:
     lead = mention.lead
     introduced = "a" in lead or (lexicon.head_last and "verb" in lead) or mention.has("change", "new")
     beside = mention.opens_with("relative") and "the" not in lead
-    if mention.places or introduced or beside or mention.has("multiple"):
-        return False
     following = mention.statement.next(mention.head)
+    is_landmark = lexicon.head_last and "back_reference" in mention.nouns and following.means("relative", "adjacent")
+    if is_landmark and not (introduced or following.gap):  # 病灶旁
+        return True
+    if mention.places or introduced or beside or mention.has("multiple") or _follows_bare_lobe(mention):
+        return False
     acts = following.kind in RELATIONS and not following.links and not mention.modifiers
     bare_subject = lexicon.head_last and "with" not in lead  # Chinese has no article
     return bool(lead & {"the", "by"} or mention.nouns & {"back_reference", "tumour"}) or acts or bare_subject
+
+
+def _follows_bare_lobe(mention: Mention) -> bool:
+    """As in the list item "Right upper lobe, solid nodule"."""
+    statement = mention.statement
+    opens = statement.places and statement.places[0].lobe and all(term.kind == "place" for term in statement.clause(0))
+    return bool(opens) and mention.head.clause == 1
 
 
 def _alike(mention: Mention, candidates: list[Mention]) -> list[Mention]:

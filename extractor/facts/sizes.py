@@ -32,6 +32,8 @@ class Size(NamedTuple):
 @lru_cache(20_000)
 def read_size(text: str, lexicon: Lexicon) -> Size:
     parts = _NUMBER.split(_with_digits(text, lexicon))
+    if len(parts) > 3 and parts[1].isdigit() and parts[2].strip() == "-" and int(parts[1]) > _value(parts[3]):
+        parts = parts[2:]  # no range falls: in "142 - 5.2 cm" the first is an image's number
     dimensions: list[tuple[Decimal, str | None]] = []
     unit = None
     joiners = set()
@@ -39,12 +41,16 @@ def read_size(text: str, lexicon: Lexicon) -> Size:
         codes = [code for code, _ in lexicon.scan("units", after)]
         unit = next((code for code in codes if code in _MM), unit)
         joiners.update(codes)
-        dimensions.insert(0, (Decimal(number.replace(",", ".")), unit))
+        dimensions.insert(0, (_value(number), unit))
     if "to" in joiners and "times" in joiners and len(dimensions) == 4:  # from one pair of axes to another
         return Size(tuple(dimensions[2:]), False)
     if "times" in joiners and len(dimensions) == 4:  # two columns of a table
         return Size(tuple(dimensions[:2]), False)
     return Size(tuple(dimensions), "times" not in joiners and "to" in joiners)
+
+
+def _value(number: str) -> Decimal:
+    return Decimal(number.replace(",", "."))
 
 
 def read_volume(text: str, lexicon: Lexicon) -> float | None:

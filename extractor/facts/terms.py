@@ -32,6 +32,7 @@ _DISTANCE = {
 _LIST_DISTANCE = 0.6
 _HEDGE_DISTANCE = 2.0
 _CLAUSE_ENDS = frozenset({"comma", "but", "colon"})
+_COMMA = frozenset({"comma"})
 _IMPLIED = {"causing": "with", "against": "and"}
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^][]*\]")
 _LOBES, _REGIONS = schema("anatomy")["lobes"], schema("anatomy")["regions"]
@@ -170,14 +171,16 @@ def read_statement(sentence: Sentence, folded: str, tagged: Tagged, lexicon: Lex
     terms: list[Term] = []
     clauses: list[list[Term]] = []
     kinds = set()
-    read, at = 0, 0.0
+    read, at, in_brackets = 0, 0.0, False
     for start, end, kind, confidence in tidy(text, tagged.entities, lexicon):
         words = text[start:end]
         links, distance, gap = _gap(text[read:start], lexicon)
+        one_aside = in_brackets and kind == "measure_type" and links == _COMMA  # "(short axis 13 mm, SUVmax 7)"
+        in_brackets = "open" in links or (in_brackets and "close" not in links)
         term = Term(
             kind, offset + start, offset + end, [], [], words, confidence, lexicon.codes(kind, words), links, gap
         )
-        if kind in ANATOMY and links and terms and _continues_list(term, clauses[-1], lexicon):
+        if one_aside or (kind in ANATOMY and links and terms and _continues_list(term, clauses[-1], lexicon)):
             distance = _LIST_DISTANCE
         elif not (terms and links.isdisjoint(_CLAUSE_ENDS)):
             clauses.append([])

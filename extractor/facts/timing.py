@@ -100,7 +100,7 @@ def _resected(statement: Statement, cue: Term, lexicon: Lexicon) -> list[Term]:
     if cue.clause and not has(behind + ahead, *HEADS):
         behind = statement.clause(cue.clause - 1)
     tumours = [term for term in behind if term.kind in ("mass", "malignancy")]
-    gone = [term for term in tumours if "with" not in statement.links_between(term, cue)]
+    gone = [term for term in tumours if not _is_beside(statement, term, cue)]
     head = next((term for term in ahead if term.kind in HEADS), None)
     if head and head.kind in ("mass", "malignancy", "metastasis"):  # "lobectomy for a 7 cm carcinoma"
         apart = statement.links_between(cue, head) & {"with", "verb", "and"}
@@ -108,12 +108,19 @@ def _resected(statement: Statement, cue: Term, lexicon: Lexicon) -> list[Term]:
     return gone
 
 
+def _is_beside(statement: Statement, tumour: Term, operation: Term) -> bool:
+    """As in "a mass next to the lobectomy's stump"."""
+    next_to = any(term.means("relative", "adjacent", "stump") for term in statement.between(tumour, operation))
+    return next_to or "with" in statement.links_between(tumour, operation)
+
+
 def _resolved(statement: Statement, cue: Term) -> list[Term]:
     behind, ahead = statement.behind(cue), statement.ahead(cue)
     if any(term.means("degree", "some") for term in behind):
         return []
-    if has(behind, *HEADS):
-        return behind
+    opens_phrase = cue.links & {"and", "with"} and has(ahead, *HEADS) and not ahead[0].links & {"and", "with"}
+    if has(behind, *HEADS) and not opens_phrase:  # not "a smaller mass with resolution of the effusion"
+        return _since_last_change(behind)
     if has(ahead, *HEADS):
         return until_new_subject(statement, ahead, strict=True)
     earlier = statement.terms[: cue.index]
@@ -126,6 +133,14 @@ def _resolved(statement: Statement, cue: Term) -> list[Term]:
             return []
         behind = clause + behind
     return behind
+
+
+def _since_last_change(terms: list[Term]) -> list[Term]:
+    """In 肿块缩小伴积液消失 the mass has a change of its own, and only the fluid is gone."""
+    for number in range(len(terms) - 1, 0, -1):
+        if terms[number].kind == "change" and has(terms[:number], *HEADS) and has(terms[number:], *HEADS):
+            return terms[number + 1 :]
+    return terms
 
 
 def _opening_history(statement: Statement, lexicon: Lexicon) -> list[Term]:

@@ -38,6 +38,9 @@ def names_origin(cancer: Mention) -> bool:
     if not spread:
         return False
     links = cancer.statement.links_between(spread[-1], cancer.head)
+    mass = cancer.subject
+    if not links and mass and mass.what == "lesion" and "mass" in mass.nouns and not mass.plural:
+        return not (has(cancer.places, "lung") or "lung" in cancer.head.codes)  # "metastatic lung cancer" is that mass
     return "from" in links or (links <= {"in", "the", "a"} and not has_side(cancer.places))
 
 
@@ -54,6 +57,8 @@ def _hand_over(verdict: Mention) -> None:
     thing = verdict.subjects[0]
     if thing.statement is not verdict.statement or thing.head.kind != "mass":
         return
+    if thing.what == "pleural" and "perifissural_node" in verdict.head.codes:
+        thing.what = "lesion"  # an intrapulmonary node is in the lung
     unsided = verdict.head.kind == "metastasis" and thing.what == "lesion" and not has_side(thing.places)
     only_lung = all(place.kind == "lung" and not place.side for place in verdict.places)
     if verdict.places and thing.unplaced and not (only_lung and thing.what == "lesion" and has_side(thing.places)):
@@ -77,14 +82,16 @@ def _subjects(verdict: Mention, before: list[Mention], after: list[Mention], lex
         ]
     _settle_places(verdict, here)
     if noun := _described_noun(verdict, here, after, lexicon):
-        return [noun, *_listed_nodes(verdict, after[after.index(noun) + 1 :])]
+        renamed = [each for each in here[:1] if each.what == noun.what == "node" and noun.unplaced and each.head.holds]
+        return [noun, *renamed, *_listed_nodes(verdict, after[after.index(noun) + 1 :])]
     if head.kind == "benign" and (verdict.places or verdict.has("relative", "adjacent", "distal")):
         return [each for each in _restated(verdict, here) if each.unplaced]
     placed = any(place.kind != "lung" or place.side or place.name.endswith("_lobe") for place in verdict.places)
     if placed or (here and _is_another_item(verdict, here[0])):
         nodes = _listed_nodes(verdict, here) + _listed_nodes(verdict, after)
         return nodes or _restated(verdict, here)
-    if head.kind == "metastasis" and not (here or verdict.places) and _take_organ(verdict):
+    no_noun = all(each.what == "benign" for each in here)
+    if head.kind == "metastasis" and no_noun and not verdict.places and _take_organ(verdict):
         return []
     return _reach_back(verdict, here or _last_spoken_of(verdict, before), lexicon)
 
@@ -124,10 +131,12 @@ def _described_noun(verdict: Mention, here: list[Mention], after: list[Mention],
     """The noun that the verdict stands before as its adjective."""
     head = verdict.head
     noun = next((each for each in after if each.head.kind in NOUNS), None)
+    following = verdict.statement.next(head)
+    end = following if following.kind in HEDGES and following.start <= head.end + 1 and lexicon.spaces else head
     if (
         not noun
-        or noun.head.at - head.at >= _ADJECTIVE
-        or not verdict.statement.links_between(head, noun.head) <= {"in"}
+        or noun.head.at - end.at >= _ADJECTIVE  # "reactive-looking nodes" too
+        or not verdict.statement.links_between(end, noun.head) <= {"in"}
     ):
         return None
     follows_noun = here and here[0].head.kind in NOUNS and head.at - here[0].head.at < _ADJECTIVE
@@ -255,6 +264,8 @@ def _shares_verdict(
         return False
     if "all" in statement.links_between(subjects[0].head, statement.terms[-1]):
         return True
+    if verdict.head.kind == "benign" and last.what in ("organ", "effusion") and thing.what in ("lesion", "node"):
+        return False  # a liver cyst at the end of a list does not clear the lung
     listed = "and" in links and "verb" not in links and (one_clause or not lexicon.head_last)
     in_series = "comma" in links and len(subjects) > 1 and lexicon.comma_lists
     accompanied = "with" in links and last.what not in ("lesion", "node") and thing.what != "lesion"

@@ -4,6 +4,7 @@ from extractor.facts.report_facts import ReportFacts
 from extractor.facts.rows import Lesion
 
 _SCAR_MM = 8  # after a resection, a smaller nodule that nobody suspects is no tumour
+_MASS_MM = 10  # a mass with no size is taken before a small nodule, but not before a measured tumour
 
 
 def is_called(lesion: Lesion, *suspicions: str) -> bool:
@@ -20,9 +21,13 @@ def infer_indication(facts: ReportFacts) -> str | None:
     return "screening" if "screening" in facts.context or facts.stated_lung_rads else None
 
 
+def _rough_mm(lesion: Lesion) -> float:
+    return lesion.long_mm or _MASS_MM * ("unmeasured_mass" in lesion.traits and bool(lesion.side))
+
+
 def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None:
     """The lesions to stage, the main one first. Empty where no primary is seen; None where there is no stage."""
-    by_size = sorted(facts.lesions, key=lambda lesion: (lesion.multiple, -(lesion.long_mm or 0)))
+    by_size = sorted(facts.lesions, key=lambda lesion: (lesion.multiple, -_rough_mm(lesion)))
     if called := [lesion for lesion in by_size if is_called(lesion, "primary")]:
         return called
     if indication != "staging":

@@ -11,7 +11,7 @@ from extractor.text.lexicon import Lexicon
 REPORTING = ("body", "findings", "impression", "addendum")  # the sections that speak of this exam
 
 _ITEM = re.compile(
-    r"(?:none)?\s*(?:(?:\d{1,2}(?:\.(?!\d)|[)、](?!\d{1,2}[a-z]?[、区组及和]))|\(\d{1,2}\)|[-•*·①-⑳](?!\d))\s*)*"
+    r"(?:none)?\s*(?:(?:\d{1,2}(?:\.(?!\d)|[)、](?!\d{1,2}[a-z]?[、区组及和]))|\((?:\d{1,2}|[一二三四五六七八九十])\)|[-•*·①-⑳](?!\d))\s*)*"
 )
 _BRACKETS = r"(?P<brackets>\([^()\n。]{0,40}\))"
 _SEMICOLON = r"(?<!&[lg]t)(?<!&amp)(?<!&nbsp);"  # not the end of an HTML entity
@@ -22,11 +22,13 @@ _SPACED_END = re.compile(
 )
 _UNSPACED_END = re.compile(
     rf"{_BRACKETS}|\n\s*|{_SEMICOLON}|[•。!]|\t| {{2,}}(?![ \dx×*]|[cm]m)| {{3,}}|(?<!\d)\.(?!\d)"
-    r"|(?:(?<=[^\x00-\x7f、×]|[ ,:?)])|(?<=[^\x00-\x7f]\.))(?=(?P<item>\d{1,2})(?P<mark>[.、])\s?[^\x00-\x7f区组])"
+    r"|(?:(?<=[^\x00-\x7f、×]|[ ,:?)])|(?<=[^\x00-\x7f]\.))(?=(?P<item>\d{1,2})(?P<mark>[.、 ])\s?[^\x00-\x7f区组])"
     r"|(?<=[^\x00-\x7f、]) (?=[^\x00-\x7f×])"
 )
+_BARE_LIST = re.compile(r"\s*1 [^\x00-\x7f]")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _LABELLED_LINE = re.compile(r"[^\n.,。]{2,40}:|[-•*]\s|\(?\d{1,2}[.)、]\s*[^\d\s]")
+_ANATOMY_LABEL = re.compile(r"[^\W\d]+(?:(?: and | y |/)[^\W\d]+)?:")
 _LONGEST_SENTENCE = 1000  # characters; linking compares the terms of a sentence with each other
 _WRAPPED_WIDTH = {True: 45, False: 24}  # the narrowest hard wrap, with and without spaces between words
 
@@ -54,7 +56,7 @@ def split_sentences(text: str, folded: str, lexicon: Lexicon) -> list[Sentence]:
         if name in REPORTING:
             resumed = name
         else:
-            length = _aside_length(folded, spans, name, closed=index < last_findings and name == "history")
+            length = _aside_length(folded, spans, name, index < last_findings and name == "history", lexicon)
         for number, (first, last) in enumerate(spans):
             before = folded[spans[number - 1][1] - 1 : first] if number else "\n"
             section = name if number < length else resumed
@@ -77,15 +79,23 @@ def _is_heading(found: re.Match[str], lexicon: Lexicon) -> bool:
     return opens or found.lastgroup in ("findings", "impression")
 
 
-def _aside_length(folded: str, spans: list[tuple[int, int]], name: str, closed: bool) -> int:
+def _aside_length(folded: str, spans: list[tuple[int, int]], name: str, closed: bool, lexicon: Lexicon) -> int:
     """How many sentences a history or the like holds: its paragraph if a heading closes it, else its line, else one."""
     for number in range(1, len(spans)):
         gap = folded[spans[number - 1][1] : spans[number][0]]
-        labelled = not closed and name != "advice" and _LABELLED_LINE.match(folded, spans[number][0])
-        if labelled or gap.count("\n") > (closed or name == "advice"):
+        label = None if closed else _LABELLED_LINE.match(folded, spans[number][0])
+        if (label and (name != "advice" or _names_anatomy(label[0], lexicon))) or gap.count("\n") > (
+            closed or name == "advice"
+        ):
             return number
     on_own_lines = spans and "\n" in folded[spans[0][0] - 2 : spans[-1][1] + 2]
     return len(spans) if closed or (on_own_lines and (name == "advice" or spans[-1][1] < len(folded.rstrip()))) else 1
+
+
+def _names_anatomy(label: str, lexicon: Lexicon) -> bool:
+    """A line such as "THORAX:" is no part of a note above it, where "Lung-RADS 2:" may be."""
+    named = lexicon.codes("place", label) or lexicon.pattern("exam", "chest").search(label)
+    return bool(named) and bool(_ANATOMY_LABEL.fullmatch(label))
 
 
 def _spans(text: str, folded: str, start: int, end: int, lexicon: Lexicon, width: int) -> Iterator[tuple[int, int]]:
@@ -99,6 +109,10 @@ def _spans(text: str, folded: str, start: int, end: int, lexicon: Lexicon, width
             number = int(found["item"])
             if found["mark"] == "、" and number != max(item, 1) + 1 and folded[found.start() - 1] not in " :":
                 continue
+            if found["mark"] == " " and not (
+                number == max(item, 1) + 1 and _opens_bare_item(folded, found.start(), start)
+            ):
+                continue
             item = number
         elif not _ends_sentence(text, folded, found, cuts[-1], lexicon, width):
             continue
@@ -111,6 +125,11 @@ def _spans(text: str, folded: str, start: int, end: int, lexicon: Lexicon, width
         last = first + len(folded[first:last].rstrip())
         if _ALPHANUMERIC.search(folded, first, last):
             yield first, last
+
+
+def _opens_bare_item(folded: str, at: int, section: int) -> bool:
+    """A number between spaces is an item only in a list that opens its section so."""
+    return folded[at - 1] in " :" and bool(_BARE_LIST.match(folded, section))
 
 
 def _cuts_within(folded: str, start: int, end: int) -> Iterator[int]:
@@ -145,12 +164,16 @@ def _line_at(folded: str, at: int) -> str:
     return (folded[max(0, at - 200) : at].rpartition("\n")[2] + folded[at : at + 200].partition("\n")[0]).strip()
 
 
+def _runs_on(text: str, following: str, resumes: int) -> bool:
+    return text[resumes : resumes + 1].islower() and not _LABELLED_LINE.match(following)
+
+
 def _is_wrap(text: str, folded: str, at: int, resumes: int, lexicon: Lexicon, width: int) -> bool:
     """Whether a line was broken only because it was full."""
     line = folded[max(0, at - 200) : at].rpartition("\n")[2].rstrip()
     following = folded[resumes : resumes + 60]
     if lexicon.pattern("language", "unfinished").search(line[-15:]):
-        return not following.startswith("-") and ":" not in line[-6:]
+        return not following.startswith("-") and (":" not in line[-6:] or _runs_on(text, following, resumes))
     if not line or line[-1] in ".。;:" or _LABELLED_LINE.match(following):
         return False
     if line[-1] in ",、" and len(line) > 20:

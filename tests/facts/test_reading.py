@@ -31,6 +31,12 @@ CASES = {
         ("Multiple nodules in the right upper and lower lobes, up to 5 mm.", "right:5+"),
         ("Nódulo de 9 mm en el segmento apical del LII y otro de 5 mm en la língula.", "LLL:9 LUL:5"),
         ("A 3 mm nodule is in the right upper lobe. A 4 mm nodule is in the lower lobe.", "RUL:3 RLL:4"),
+        (
+            "Neumotórax izquierdo y derrame pleural del mismo lado. Nódulo de 6 mm en el LSD.",
+            "RUL:6 pleural_effusion/left",
+        ),
+        ("Large left pleural effusion with mediastinal shift to the right.", "pleural_effusion/left"),
+        ("肺结节：\n（一）左肺下叶，实性结节，约7mm。\n（二）右肺中叶，磨玻璃结节，约4mm。", "LLL:7 RML:4"),
         ("Nodule 1\nLocation: left lower lobe\nSize: 12 mm", "LLL:12"),
     ],
     "sizes": [
@@ -42,10 +48,14 @@ CASES = {
         ("左肺下叶见肿块，CT值约40HU；边缘分叶；大小约3.3×4.1cm。", "LLL:41 lobulation"),
         ("The right upper lobe nodule has grown from 7 to 12 mm (4:88).", "RUL:12"),
         ("A 34 mm mass in the right lower lobe lies 25 mm from the carina.", "RLL:34"),
+        ("Right upper lobe mass, 4:97 - 4.6 x 3.3 cm.", "RUL:46"),
+        ("左肺上叶支气管壁增厚，其周围见软组织肿块，约31mm×22mm。", "LUL:31"),
         ("Disminución del nódulo del LSD, de 24 a 13 mm.", "RUL:13"),
     ],
     "one lesion told twice": [
         ("1.左肺上叶肺癌可能大。2.肝囊肿。左肺上叶见片状影，范围约33mm×20mm。", "LUL:33"),
+        ("Primary tumour: 37 mm mass in the right lower lobe.", "RLL:37"),
+        ("1 左肺上叶癌 2 左肺门淋巴结转移 3 左侧胸腔积液", "LUL:0 hilar/left pleural_effusion/left"),
         ("1.右肺癌2.肺气肿右肺中叶见一肿块，约4.4×3.1cm，边缘见毛刺。", "RML:44 emphysema spiculation"),
         ("FINDINGS: 8.6 x 7.9 mm nodule in the lingula.\nIMPRESSION: 9 mm left upper lobe nodule.", "LUL:8.6"),
         (
@@ -56,11 +66,13 @@ CASES = {
     "other organs": [
         ("双肺未见结节。甲状腺左叶见结节，约12mm。肝右叶见肿块，边缘分叶。", ""),
         ("The lungs are clear. The thyroid is enlarged. It holds a 14 mm nodule.", ""),
+        ("There is a 28 mm focus of rounded atelectasis in the left lower lobe.", "atelectasis"),
         ("Pulmones sin alteraciones. Nódulo suprarrenal izquierdo de 15 mm.", ""),
     ],
     "negation": [
         ("左侧胸腔少量积液，右侧未见胸水。纵隔及双肺门淋巴结未见肿大。", "pleural_effusion/left"),
         ("No consolidation, pleural effusion or lung nodule.", ""),
+        ("LUNGS: Clear.\nPLEURA: No\neffusion or thickening.", ""),
         ("No change in the 5 mm nodule in the right upper lobe.", "RUL:5"),
         ("Enlarged nodes at paratracheal, subcarinal or hilar level were not seen.", ""),
         ("No se ven nódulos pulmonares, derrame pleural ni adenopatías, pero sí enfisema.", "emphysema"),
@@ -68,12 +80,19 @@ CASES = {
     "other times": [
         ("右肺上叶癌术后，残端未见复发。原左侧胸腔积液已吸收。", ""),
         ("HISTORY: Rule out lung metastases.\nFINDINGS: The left lower lobe nodule has resolved.", ""),
+        ("Reduction of the left upper lobe mass to 24 mm with resolution of the pleural effusion.", "LUL:24"),
+        (
+            "PET/CT\nReference: liver SUV 2.4.\nTHORAX: A 16 mm right upper lobe nodule.\nIMPRESSION: As above.",
+            "RUL:16",
+        ),
         ("The lungs are clear. MRI is recommended to exclude brain metastases.", ""),
     ],
     "nodes": [
         ("纵隔及双肺门见多发肿大淋巴结。", "hilar/bilateral mediastinal/None"),
         ("纵隔4R、7区见小淋巴结，短径约6mm。", ""),
         ("隆突下见淋巴结，约19mm×7mm。左肺门见淋巴结，短径12mm。", "hilar/left"),
+        ("Adenopatías subcarinales de 18 mm y una lesión hepática de 9 mm sugestiva de quiste.", "subcarinal/None"),
+        ("左肺门(短径1.2cm,SUVmax 6.1)、隆突下(短径1.5cm,SUVmax 8.0)见肿大淋巴结。", "hilar/left subcarinal/None"),
         ("A 13 mm subcarinal node is likely reactive.", ""),
         ("Adenopatías prevasculares e hiliares izquierdas.", "hilar/left mediastinal/None"),
         ("Masa de 4 cm en LSD con adenopatías hiliares contralaterales.", "RUL:40 hilar/left"),
@@ -84,6 +103,10 @@ CASES = {
             "LUL:50 invades/chest_wall invades/pericardium?",
         ),
         ("A 45 mm left lower lobe mass abuts the aorta and invades the diaphragm.", "LLL:45 invades/diaphragm"),
+        (
+            "A 6 cm left upper lobe mass. The left hemidiaphragm is raised, suggesting phrenic nerve invasion.",
+            "LUL:60 invades/nerve",
+        ),
         ("Masa de 5 cm en LSI que contacta con la aorta sin infiltrarla.", "LUL:50"),
         (
             "A 20 mm nodule is in the right upper lobe. Enlarged right paratracheal nodes encase the SVC.",
@@ -94,6 +117,11 @@ CASES = {
         ("右肺下叶癌伴右肺门淋巴结、胸膜及肋骨多发转移。", "RLL:0 hilar/right spread/bone spread/pleura"),
         ("双肺未见异常。左肾上腺结节、肝内低密度灶，均考虑转移。", "spread/adrenal spread/liver"),
         ("The lungs are clear. A 2 cm nodule is observed in the left adrenal gland (metastasis?).", "spread/adrenal?"),
+        ("Masa de 4 cm en LSI con un nódulo satélite de 7 mm en el mismo lóbulo.", "LUL:40 LUL:7"),
+        (
+            "Masa de 3 cm en LII que contacta con la aorta sin infiltrarla y que sugiere metástasis.",
+            "LLL:30 spread/lung",
+        ),
         ("Masa de 3 cm en LID con metástasis hepáticas y óseas.", "RLL:30 spread/bone spread/liver"),
         ("Masa de 3 cm en LID. Lesiones líticas en varios cuerpos vertebrales.", "RLL:30"),
     ],
@@ -141,6 +169,11 @@ def test_evidence_points_into_the_text_as_it_came(pipeline):
         ("右肺上叶肿块，约35mm，肺癌不除外。未见胸腔积液。", None, None),
         ("右肺上叶肿块，约35mm，考虑肺癌。未见胸腔积液。", "T2a N0 M0", None),
         ("直肠癌术后。双肺多发结节，大者约15mm，考虑转移。", None, None),
+        (
+            "A 34 mm left lower lobe mass. No effusion. Findings are consistent with metastatic lung cancer.",
+            "T2a N0 M0",
+            None,
+        ),
         ("Masa en LID sugestiva de neoplasia primaria, cT3N1M0.", "T3 N1 M0", None),
         (
             "After chemotherapy, the known lung cancer in the left upper lobe has shrunk, and measures 24 mm.",
