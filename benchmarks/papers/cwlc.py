@@ -3,7 +3,9 @@
 import json
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.papers.tables import Bench, cpu_seconds, dev_f1, figure, given_split, parser, print_table
 from extractor.tagging.entities import Entity
@@ -17,9 +19,9 @@ TIMED_DOCUMENTS = 150
 COMMON = ["model.discontinuous=false", "model.window=126", "model.longest_span=28"]
 COLUMNS = [*COMMON, 'model.inner_labels=["Body_Part", "Abbreviation"]']
 ROWS = {
-    "spans": ("spans", COMMON),
-    "shared": ("spans", [*COLUMNS, "model.decoder=columns"]),
     "independent": ("spans", [*COLUMNS, "model.decoder=independent"]),
+    "shared": ("spans", [*COLUMNS, "model.decoder=columns"]),
+    "spans": ("spans", COMMON),
 }
 # spaCy's recogniser cannot nest. Each list is one recogniser's labels, of which it keeps the outermost entities.
 OUTER = ["Disease", "Finding", "Procedure", "Medication", "Family_Member"]
@@ -41,13 +43,14 @@ def speed(model: Path, split: Split) -> float:
     return float(json.loads(kept.read_text()))
 
 
-def spacy_row(python: Path, corpus: Path, folder: Path, split: Split, groups: list[list[str]]) -> tuple[Outcome, float]:
-    results = []
-    for labels in groups:
-        if not (result := folder / f"{'-'.join(labels)}.json").exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            subprocess.run([python, Path(__file__).with_name("spacy_ner.py"), corpus, result, *labels], check=True)
-        results.append(json.loads(result.read_text()))
+def train_spacy(python: Path, corpus: Path, folder: Path, labels: list[str]) -> dict[str, Any]:
+    if not (result := folder / f"{'-'.join(labels)}.json").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run([python, Path(__file__).with_name("spacy_ner.py"), corpus, result, *labels], check=True)
+    return json.loads(result.read_text())
+
+
+def spacy_row(results: list[dict[str, Any]], split: Split) -> tuple[Outcome, float]:
     dev, test = (
         [
             [Entity(label, ((start, end),)) for found in document for label, start, end in found]
@@ -65,9 +68,12 @@ def main() -> None:
     options.add_argument("--spacy", type=Path, default=Path("build/peers/bin/python"), help="a Python that has spaCy")
     arguments = options.parse_args()
     bench, split = Bench(arguments), given_split(arguments.corpus)
-    rows = {row: (each, speed(bench.folder / row, split)) for row, each in bench.outcomes(split, ROWS).items()}
-    for row in filter(bench.wants, SPACY_ROWS):
-        rows[row] = spacy_row(arguments.spacy, arguments.corpus, bench.folder / "spacy", split, SPACY_ROWS[row])
+    own = bench.start(split, ROWS)
+    train = partial(bench.cores.submit, train_spacy, arguments.spacy, arguments.corpus, bench.folder / "spacy")
+    peers = {row: [train(labels) for labels in groups] for row, groups in SPACY_ROWS.items() if bench.wants(row)}
+    spacy_rows = {row: spacy_row([each.result() for each in results], split) for row, results in peers.items()}
+    outcomes = {row: each.result() for row, each in own.items()}  # all have ended before any is timed
+    rows = {row: (each, speed(bench.folder / row, split)) for row, each in outcomes.items()} | spacy_rows
     print_table(
         ["Tagger", "Precision", "Recall", "Exact F1", "Lenient F1", "Long: exact F1", "Dev F1", "Documents a second",
          "CPU s"],

@@ -33,7 +33,7 @@ def experiment(
     """Leaves in `output` the model with the best dev F1 and, if there is a dev or a test set, results.json."""
     if recipe.grid and not splits[0].dev:
         raise ConfigError("A grid search needs a dev set. Name one with --dev, or give `split` a dev share.")
-    recipe = _with_reading(recipe, splits[0].train)
+    recipe = with_reading(recipe, splits[0].train)
     splits = [Split(*(with_labels(part, recipe.teacher.labels) for part in split)) for split in splits]
     _open_runs(output, _fingerprint(recipe, splits, sources), restart)
     trials: list[dict[str, Any]] = []
@@ -62,13 +62,13 @@ def pretraining_run(recipe: Recipe, reports: list[Document], output: Path, sourc
         raise ConfigError("This recipe has no pre-training. Add --set model.pretraining_epochs=5.")
     if (output / folder.SETTINGS).exists() and folder.Settings.load(output).labels:
         raise ConfigError(f"{output} holds a trained model. Name another folder with --output.")
-    recipe = _with_reading(recipe, reports)
+    recipe = with_reading(recipe, reports)
     _open_runs(output, _fingerprint(recipe, [Split(reports, [], [])], sources), restart)
     pretrain_alone(recipe, reports, output, output / _RUNS, sources)
     shutil.rmtree(output / _RUNS)
 
 
-def _with_reading(recipe: Recipe, documents: Sequence[Document]) -> Recipe:
+def with_reading(recipe: Recipe, documents: Sequence[Document]) -> Recipe:
     """Unless the recipe says, a variant reads documents whole, and the shipped design reads their sentences."""
     if recipe.teacher.whole_texts is not None:
         return recipe
