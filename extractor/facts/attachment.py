@@ -44,6 +44,8 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
             at = bisect_left(indexes, term.index)
             left = _head_before(term, things[max(0, at - _REACH) : at])
             head = _nearer(statement, term, left, things[at], lexicon) if at < len(things) else left
+            if term.means("enlargement", "fused"):  # it is nodes that fuse, with each other or with the mass
+                head = next((each for each in statement.clause(term.clause) if each.kind == "lymph"), head)
             if head is left and term.kind == "multiple" and _counts_signs(statement, term):
                 continue  # many spicules are not many nodules
             if not head and _leads_structure(statement, term):
@@ -52,7 +54,17 @@ def attach(statement: Statement, lexicon: Lexicon) -> tuple[list[Place], list[Te
                 (head.modifiers if head else loose_modifiers).append(term)
     if "size" in statement.kinds:
         _share_sizes([thing for thing in things if thing.kind == "mass" and not thing.aside])
+    if "enlargement" in statement.kinds:
+        _share_enlargement(statement, things)
     return loose_places, loose_modifiers
+
+
+def _share_enlargement(statement: Statement, things: list[Term]) -> None:
+    """In "hilar nodes and subcarinal nodes are enlarged" the last word serves both."""
+    for second, first in pairwise(things[::-1]):
+        listed = first.kind == second.kind == "lymph" and statement.links_between(first, second) == {"and"}
+        if listed and first.holds and not first.modifiers:
+            first.modifiers += [each for each in second.modifiers if each.kind == "enlargement" and each.at > second.at]
 
 
 def _name_enlarged_organs(statement: Statement) -> None:
@@ -147,6 +159,7 @@ def _is_aside(statement: Statement, head: Term) -> bool:
     if head.kind != "mass" or not ("part" in head.codes or "like" in head.links):
         return False
     placed = any(place.kind in ("station", "pleura") or (place.kind == "lung" and place.side) for place in head.places)
+    placed = placed or ("and" in lead and has(head.places, "organ"))
     return not (placed or has(ahead[:1], "opacity") or has(ahead[:3], "mass"))
 
 

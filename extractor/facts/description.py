@@ -104,6 +104,8 @@ def _is_of_part(mention: Mention, term: Term, codes: set[str], modifiers: list[T
     trails = term.start > mention.head.start
     if "halo" in lexicon.codes("shape", term.text) or (after and "halo" in after.codes and not after.links):
         return True
+    if before and "halo" in before.codes and term.links <= {"in"}:
+        return True
     if before and ("some" in before.codes or (trails and before.means("relative", "inside", "adjacent"))):
         return True
     added = "whole" not in term.codes if lexicon.head_last else bool(term.links & {"with", "verb"})

@@ -95,6 +95,8 @@ class Discourse:
         if not inside and self._lexicon.pattern("mass", "air_space").search(statement.text):
             return
         topic = self._described(statement)
+        if topic and not own and topic.has("size") and _opens_item(statement):
+            topic = None
         sizes = [term for term in modifiers if term.kind == "size"]
         largest = has(modifiers, "largest")
         if topic and own and _awaits_place(topic) and not has(statement.terms, *HEADS, "normal"):
@@ -105,7 +107,7 @@ class Discourse:
             else:
                 self.loose_sizes += sizes
             return
-        elif not (topic and (largest or not own or (not has_side(topic.places) and modifiers))) or (
+        elif not (topic and (largest or not own or (not _is_placed(topic) and modifiers))) or (
             sizes and not (largest or own or statement.sentence.continues) and _is_measured_group(topic)
         ):
             self.loose_sizes += sizes
@@ -165,6 +167,17 @@ class Discourse:
 def _awaits_place(topic: Mention) -> bool:
     unplaced = topic.inherited or not has_side(topic.places)
     return topic.what == "lesion" and unplaced and not topic.plural and not topic.has("size")
+
+
+def _opens_item(statement: Statement) -> bool:
+    """The impression's next item is about something else, unless it refers back or is a field of a form."""
+    sentence = statement.sentence
+    refers = "the" in statement.terms[0].links or ":" in statement.text
+    return sentence.section == "impression" and sentence.opens_line and not refers
+
+
+def _is_placed(topic: Mention) -> bool:
+    return has_side(topic.places) or any(place.name == "same_lobe" for place in topic.places)
 
 
 def _is_measured_group(topic: Mention) -> bool:

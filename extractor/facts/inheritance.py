@@ -48,7 +48,7 @@ def inherit_places(mention: Mention, scene: Scene, lexicon: Lexicon) -> None:
         mention.places = fissures
         return
     following = next((term for term in mention.statement.terms[head.index + 1 :] if term.kind in HEADS), NOTHING)
-    if not lexicon.head_last and (shared := _of_list(mention, following)):
+    if not lexicon.head_last and (shared := _of_list(mention, following) or _of_landmark(mention, following)):
         mention.places = shared
         return
     earlier = _earlier_places(mention.statement, head, lexicon)
@@ -85,6 +85,14 @@ def _of_list(mention: Mention, following: Term) -> list[Place]:
     if not alike or mention.has("size") or not mention.statement.links_between(head, following) <= joining:
         return []
     return [place for place in following.places if place.start > following.start and place.kind != "side"]
+
+
+def _of_landmark(mention: Mention, following: Term) -> list[Place]:
+    """A nodule "next to a scar in the lingula" is in the lingula too."""
+    beside = any(term.means("relative", "adjacent") for term in mention.statement.behind(following))
+    if mention.head.kind != "mass" or mention.places or not (beside and following.shares_clause(mention.head)):
+        return []
+    return [place for place in following.places if place.kind == "lung"]
 
 
 def _earlier_places(statement: Statement, head: Term, lexicon: Lexicon) -> list[Place]:

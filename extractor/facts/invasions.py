@@ -69,13 +69,14 @@ def _is_by_tumour(
         return True
     if subject.what == "malignancy":
         return not has(subject.places, "organ") and "other" not in subject.head.codes
-    tumour_here = any(each in tumours and each.statement is statement for each in before)
+    tumour_here = any(each in tumours and each.evidence[-1][0] >= statement.sentence.start for each in before)
     own_sentence = subject.evidence[-1][0] >= statement.sentence.start
     other_organ = is_far_from_lung(subject.places) or any(
         each.name in ("esophagus", "unknown") for each in subject.places
     )
     if subject.what == "finding" and other_organ:
-        return tumour_here or subject.section != relation.section
+        is_its_sign = place.name in ("phrenic", "recurrent_laryngeal")  # as a fixed vocal cord is
+        return is_its_sign or tumour_here or subject.section != relation.section
     if not own_sentence:
         could_do_it = subject.what == "organ" or (subject.what == "node" and place.kind in ("vessel", "airway"))
         return not (could_do_it and _drops_subject(relation))
@@ -96,5 +97,6 @@ def _drops_subject(relation: Mention) -> bool:
 def _passes_over_nodes(relation: Mention, nodes: Mention, place: Place) -> bool:
     """Whether the tumour is still the subject, though nodes were named since."""
     merged = nodes.has("enlargement", "fused") or ("with" in nodes.lead and "and" in relation.head.links)
+    merged = merged or has(nodes.statement.behind(nodes.head), "contact")  # "inseparable from the nodes"
     concluded = nodes.what == "metastasis" or bool(nodes.verdicts) or place.kind not in ("vessel", "airway")
     return merged or (concluded and nodes.head.clause != relation.head.clause)

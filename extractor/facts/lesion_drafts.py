@@ -115,7 +115,7 @@ def _side_of_neighbours(mention: Mention) -> str | None:
     harmed = [term for term in statement.terms if term.kind in ("obstruction", "invasion", "paop")]
     sides = {place.side for term in harmed for place in term.places if place.kind in ("airway", "lung") and place.side}
     if not sides and any(place.name == "stump" for place in mention.places):
-        sides = {place.side for place in statement.places if place.kind in ("lung", "vessel") and place.side}
+        sides = {place.side for place in statement.places if place.kind in ("lung", "vessel", "side") and place.side}
     return sides.pop() if len(sides) == 1 else None
 
 
@@ -136,7 +136,17 @@ def _is_lesion(mention: Mention) -> bool:
             return mention.is_called("malignancy") or (focal and unexplained and mention.has("size"))
         case "benign":
             return "perifissural_node" in head.codes and not mention.subjects and mention.has("size")
-    return mention.what == "lesion" and not head.aside and _is_nodule_or_mass(mention)
+    return mention.what == "lesion" and not (head.aside or _is_beading(mention)) and _is_nodule_or_mass(mention)
+
+
+def _is_beading(mention: Mention) -> bool:
+    """In "nodular septal thickening" there is no nodule."""
+    statement, head = mention.statement, mention.head
+    before, after = statement.previous(head), statement.next(head)
+    describes = (after.kind == "finding" and not after.links) or (
+        before.means("finding", "thickening") and not head.links
+    )
+    return describes and "adjective" in head.codes and not mention.has("size")
 
 
 def _is_lung_cancer(mention: Mention) -> bool:
@@ -161,6 +171,8 @@ def _is_nodule_or_mass(mention: Mention) -> bool:
     following = mention.statement.next(head)
     if mention.nouns <= {"vague", "plural"} and following.kind == "paop" and following.links == {"in"}:
         return False  # "a focus of atelectasis"
+    if mention.nouns <= {"vague", "plural"} and mention.has("shape", "patchy") and mention.is_called("benign"):
+        return False  # "a wedge-shaped opacity, typical of an infarct"
     if not mention.has("size"):
         if following.kind == "category" and "colon" in following.links and not has_side(mention.places):
             return False  # "Nodule category: Lung-RADS 1"

@@ -101,7 +101,7 @@ def _is_set_apart(draft: Draft, lesion: Draft) -> bool:
     """Whether the wording brings in a new lesion."""
     mention = draft.mention
     same_part = all(each.section == draft.section for each in lesion.tellings)
-    if mention.is_another or mention.has("relative", "adjacent", "distal"):
+    if mention.is_another or mention.opens_with("relative", "adjacent", "distal"):
         # With no headings, a telling far away may still be in the other part of the report.
         far = draft.section == "body" and abs(lesion.mention.head.start - mention.head.start) > _APART
         return same_part and not (far and not lesion.is_mass)

@@ -53,7 +53,7 @@ class Mention:
 
     @property
     def plural(self) -> bool:
-        has_largest = any(term.kind == "largest" and term.start > self.head.start for term in self.modifiers)
+        has_largest = has(self.modifiers, "largest") and any(map(self._singles_out, self.modifiers))
         return has_largest or self.has("multiple") or bool(self.nouns & {"plural", "miliary"})
 
     @property
@@ -73,6 +73,11 @@ class Mention:
         kind = self.head.kind
         self.what = "node" if kind == "lymph" else self._placed() if kind in ("mass", "opacity") else kind
 
+    def _singles_out(self, term: Term) -> bool:
+        """In 原较大 the lesion was only larger before."""
+        was = any(each.kind == "earlier" and each.end == term.start for each in self.modifiers)
+        return term.kind == "largest" and term.start > self.head.start and not was
+
     def _placed(self) -> str:
         own = [place for place in self.places if not self._is_landmark(place)] or self.places
         is_mass = self.head.kind == "mass"
@@ -82,6 +87,8 @@ class Mention:
         if has(own, "lung") or any(map(self._is_beside_pleura, own)):
             return in_lung
         stations = {place.name for place in own if place.kind == "station"}
+        if is_mass and stations and any(place.name in ("adrenal", "liver", "brain") for place in own):
+            return "organ"  # "#3" numbers an item as well as a station
         if is_mass and "nodule" in self.nouns and (stations - set(CENTRAL) or stations == set(CENTRAL)):
             return "node"
         if "hilum" in stations:

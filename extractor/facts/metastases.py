@@ -77,7 +77,13 @@ def _tell(mention: Mention, lexicon: Lexicon) -> list[_Told]:
     sizes = [round(size.millimetres[0] / 2) for size in measurements(mention, lexicon) if not size.prior]
     by_site = {site: [place for place in places if _site(place) == site] for site in filter(None, map(_site, places))}
     return [
-        _Told(site, assertion, mention.evidence, _number(mention, own), next(iter(sizes), None))
+        _Told(
+            site,
+            assertion,
+            mention.evidence,
+            _agreed_number(own, lexicon) or _number(mention, own),
+            next(iter(sizes), None),
+        )
         for site, own in by_site.items()
     ]
 
@@ -114,6 +120,12 @@ def _places(mention: Mention) -> list[Place]:
     places = [each for each in places if each.name != "unknown" or (direct and each.first.confidence > _SURE_OF_ORGAN)]
     exact = [place for place in places if _site(place) and place.name not in _ORGANS["vague"]]
     return exact or places or [Place("organ", "bone")] * mention.has("density", "bone")
+
+
+def _agreed_number(places: list[Place], lexicon: Lexicon) -> str | None:
+    """In "metástasis hepáticas" only the adjective shows the plural."""
+    plural = lexicon.pattern("sentence", "plural_adjective")
+    return "multiple" if any(plural.fullmatch(place.first.text) for place in places) else None
 
 
 def _number(mention: Mention, places: list[Place]) -> str | None:

@@ -54,6 +54,10 @@ def _denied(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator[Term]
             if not any(term.links & {"or", "and"} for term in ahead):
                 return
     target = next((term for term in ahead if term.kind in ASSERTABLE), None)
+    if lexicon.comma_lists and not has(ahead, *HEADS) and (noun := _after_adjectives(statement, cue)):
+        yield from [*statement.between(cue, noun), noun]
+        yield from _denied_ahead(statement, cue, lexicon, noun)
+        return
     trails = "after" in cue.codes and has(statement.terms[: cue.index], *ASSERTABLE)
     if target and not (trails and statement.links_between(cue, target)):
         yield from _denied_ahead(statement, cue, lexicon)
@@ -61,19 +65,33 @@ def _denied(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator[Term]
         yield from _denied_behind(statement, cue, lexicon)
 
 
+def _after_adjectives(statement: Statement, cue: Term) -> Term | None:
+    """The noun of "no new, growing or suspicious nodule", whose commas end no clause."""
+    links: set[str] = set()
+    for term in statement.terms[cue.index + 1 :]:
+        links |= term.links
+        if term.kind in NOUNS:
+            return term if "or" in links and links <= {"comma", "or"} and statement.ahead(cue) else None
+        if term.kind in ("size", "negation", "normal"):
+            break
+    return None
+
+
 def _looks_back(cue: Term, ahead: list[Term], lexicon: Lexicon) -> bool:
     """Whether a denial with nothing to deny ahead of it turns on what went before."""
     if "after" in cue.codes:
         return True
+    if ("but" in cue.links and lexicon.spaces) or (has(ahead[:1], *ANATOMY) and cue.links & {"but", "comma"}):
+        return False  # "but I cannot be sure" and ", not the carina" take nothing back
     stands_alone = not ahead and (lexicon.head_last or cue.links & {"colon", "comma"})
     if "nor" in cue.codes or ("without" in cue.codes and not stands_alone):
         return False
     return not has(ahead[:1], "size", "change")
 
 
-def _denied_ahead(statement: Statement, cue: Term, lexicon: Lexicon) -> Iterator[Term]:
-    last: Term | None = None
-    for term in statement.terms[cue.index + 1 :]:
+def _denied_ahead(statement: Statement, cue: Term, lexicon: Lexicon, last: Term | None = None) -> Iterator[Term]:
+    """`last` is a term that is denied already, to go on from."""
+    for term in statement.terms[(last or cue).index + 1 :]:
         if _opens_statement(term, cue, anything_denied=last is not None):
             return
         if term.clause != statement.previous(term).clause and not (lexicon.comma_lists and _is_listed(statement, term)):

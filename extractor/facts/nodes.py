@@ -173,8 +173,11 @@ def _call(mention: Mention, bounded: bool, benign: bool) -> Assertion | None:
     by_adjective = mention.has("enlargement") and not mention.has("degree", "borderline")
     by_noun = "enlarged" in mention.nouns and not (bounded or mention.has("degree", "small", "tiny", "borderline"))
     if mention.has("change", "enlarged") or ((by_adjective or by_noun) and not withdrawn):
-        return "possible" if mention.head.assertion == "possible" else "present"
-    return "probable" if _is_suspicious(mention) and not benign else None
+        said = [term.assertion for term in mention.modifiers if term.kind == "enlargement"]
+        left_open = mention.head.assertion == "possible" or (set(said) == {"possible"} and not by_noun)
+        return "possible" if left_open else "present"
+    suspicious = _is_suspicious(mention) or mention.has("enhancement", "pathological")
+    return "probable" if suspicious and not benign else None
 
 
 def _is_suspicious(mention: Mention) -> bool:

@@ -122,13 +122,18 @@ def _elaborates(phrase: _Phrase, head: Term, lexicon: Lexicon) -> bool:
     place, clause = phrase.place, phrase.clause
     if head.assertion == "absent" and (lexicon.head_last or not phrase.headless or "but" in clause[0].links):
         return False
+    if head.assertion != "absent" and clause[0].kind == "negation" and "after" not in clause[0].codes:
+        return False
     if head.kind == "metastasis" and not head.places and has(clause, "largest") and has(phrase.before, "mass"):
         return False
     if head.kind in RELATIONS:
         return place.kind != "lung" and not lexicon.head_last
     if head.kind not in ("mass", "lymph", "metastasis", "effusion"):
         return False
-    if lexicon.head_last and not (phrase.introduced or "colon" in clause[0].links or has(clause, "size", "largest")):
+    describes = has(clause, "size", "largest") or (
+        head.kind == "lymph" and phrase.headless and has(clause, "enlargement")
+    )
+    if lexicon.head_last and not (phrase.introduced or "colon" in clause[0].links or describes):
         return False
     if place.kind in ("organ", "airway", "pleura") and not phrase.introduced:
         measured_organ = place.kind == "organ" and has(clause, "size")
@@ -146,6 +151,8 @@ def _cost_ahead(statement: Statement, phrase: _Phrase, head: Term, passed: int, 
         if lexicon.head_last or passed or phrase.follows_head or place.kind in ("vessel", "airway"):
             return math.inf
         if has(statement.between(place.last, head), "normal") or has(statement.ahead(place.last), "negation"):
+            return math.inf
+        if head.assertion != "absent" and has(phrase.clause, "negation"):
             return math.inf
         cost = max(cost, _ACROSS_CLAUSES + 1) + 3 * (head.kind not in NOUNS)
     if lexicon.head_last:

@@ -102,6 +102,8 @@ def _main_place(first: Place, second: Place) -> Place | None:
         return _beside_lung(*((second, first) if first.kind == "lung" else (first, second)))
     if "pleura" in kinds and "mediastinum" in names:
         return Place("pleura", "mediastinal")
+    if kinds == {"vessel"} and names == {"hilar_vessel", "great_vessel"}:  # "a branch of the pulmonary artery"
+        return first if first.name == "hilar_vessel" else second
     if kinds == {"pleura"}:
         return second if first.name in ("", "cavity", "fissural") else first
     if kinds == {"station"} and "mediastinum" in names:

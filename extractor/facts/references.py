@@ -17,6 +17,8 @@ def antecedent(mention: Mention, recent: list[Mention], lexicon: Lexicon) -> Men
     held = (each for each in recent if each.head.holds)
     if (latest := next(held, None)) is None or _names_it_again(latest, mention):
         return latest
+    if head.time == "gone" and latest.has("change", "new"):
+        return None
     largest = mention.opens_with("largest")
     if mention.is_another or not (largest or _is_definite(mention, lexicon)):
         return None

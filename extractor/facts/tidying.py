@@ -54,6 +54,8 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
                 start, end = _whole_words(text, start, end)
             if kind == "relative" and {"left", "right"} & set(lexicon.codes("place", text[start:end])):
                 kind = "place"
+            elif kind == "multiple" and "single" in lexicon.codes("degree", text[start:end]):
+                kind = "degree"
             if checked := kind if confidence >= _SURE else _checked(kind, text[start:end], confidence, lexicon):
                 pieces.append((start, end, checked, confidence))
     pieces.sort(key=_START)

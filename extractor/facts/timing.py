@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from extractor.facts.hedging import until_new_subject
 from extractor.facts.terms import ANATOMY, HEADS, HEDGES, Statement, Term, Time, has
 from extractor.text.lexicon import Lexicon
 
 _SECTIONS: dict[str, Time] = {"history": "past", "technique": "question", "comparison": "question", "advice": "advice"}
-_TIMED = frozenset({"malignancy", "advice", "history", "change", "gone"})
+_TIMED = frozenset({"malignancy", "metastasis", "advice", "history", "change", "gone"})
 _PUNCTUATION = re.compile("[,:;(]")
 
 
@@ -23,8 +24,10 @@ def mark_times(statement: Statement, lexicon: Lexicon) -> None:
 
 def _mark_cued(statement: Statement, lexicon: Lexicon) -> None:
     for term in statement.terms:
-        if term.kind == "malignancy" and "no_diagnosis" in lexicon.codes("sentence", _phrase(statement, term, lexicon)):
+        if term.kind == "malignancy" and _is_no_diagnosis(statement, term, lexicon):
             term.time = "question"  # "lung cancer screening", "family history of cancer"
+        elif term.kind == "metastasis" and "prosthesis" in lexicon.codes("sentence", _phrase(statement, term, lexicon)):
+            statement.recast(term, "finding")  # "breast implants"
     for cue in statement.terms:
         if cue.kind == "advice":
             set_time(_advised(statement, cue), "advice")
@@ -42,6 +45,14 @@ def set_time(terms: Iterable[Term], time: Time) -> None:
     for term in terms:
         if term.time in ("now", "past"):
             term.time = time
+
+
+def _is_no_diagnosis(statement: Statement, cancer: Term, lexicon: Lexicon) -> bool:
+    """By the words beside it, or because the sentence is about screening and describes nothing."""
+    if "no_diagnosis" in lexicon.codes("sentence", _phrase(statement, cancer, lexicon)):
+        return True
+    general = lexicon.spaces and statement.kinds <= {"malignancy", "place", "negation", "advice"}
+    return general and bool(lexicon.pattern("exam", "screening").search(statement.text))
 
 
 def _phrase(statement: Statement, term: Term, lexicon: Lexicon) -> str:
@@ -122,7 +133,7 @@ def _resolved(statement: Statement, cue: Term) -> list[Term]:
     if has(behind, *HEADS) and not opens_phrase:  # not "a smaller mass with resolution of the effusion"
         return _since_last_change(behind)
     if has(ahead, *HEADS):
-        return until_new_subject(statement, ahead, strict=True)
+        return until_new_subject(statement, list(takewhile(lambda term: term.kind != "gone", ahead)), strict=True)
     earlier = statement.terms[: cue.index]
     if has(behind, "relative") or (has(earlier, "size") and not has(earlier, "earlier")):
         return []  # something beside it is gone, or it is measured now and only invisible in one window

@@ -9,6 +9,7 @@ _THINGS = NOUNS | VERDICTS
 _REACH = 12  # mentions
 _ADJECTIVE = 0.25  # the distance between an adjective and its noun
 _TOUCHING = 0.6
+_SOURCES = ("other", "unknown", "kidney", "thyroid")
 
 
 def pass_verdicts(mentions: list[Mention], lexicon: Lexicon) -> None:
@@ -115,7 +116,7 @@ def _names_source(verdict: Mention) -> bool:
     """In "nodules suspicious for colorectal metastases" the organ is where they come from."""
     place, *others = verdict.places
     hedged = verdict.statement.previous(place.first).kind in HEDGES
-    return hedged and not others and place.name in ("other", "unknown", "kidney", "thyroid") and place.kind == "organ"
+    return hedged and not others and place.name in _SOURCES and place.kind == "organ"
 
 
 def _take_organ(verdict: Mention) -> bool:
@@ -248,6 +249,12 @@ def _lung_tumours(cancer: Mention, alive: list[Mention]) -> list[Mention] | None
     return None
 
 
+def _may_be_primary_elsewhere(thing: Mention) -> bool:
+    """One mass in an organ that cancers seldom spread to."""
+    in_source = bool(thing.places) and all(place.name in _SOURCES for place in thing.places)
+    return thing.what == "organ" and in_source and bool(thing.nouns & {"mass", "tumour"}) and not thing.plural
+
+
 def _shares_verdict(
     verdict: Mention, thing: Mention, subjects: list[Mention], touching: bool, lexicon: Lexicon
 ) -> bool:
@@ -260,6 +267,8 @@ def _shares_verdict(
         return False
     one_clause = thing.head.clause == last.head.clause
     is_tumour = thing.what == "lesion" and not thing.plural and thing.nouns & {"mass", "tumour"}
+    if spread and last.what != "organ" and _may_be_primary_elsewhere(thing):
+        return False
     if spread and is_tumour and not (last.what == "lesion" and one_clause and not last.plural):
         return False
     if "all" in statement.links_between(subjects[0].head, statement.terms[-1]):

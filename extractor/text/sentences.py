@@ -152,7 +152,8 @@ def _ends_sentence(text: str, folded: str, found: re.Match[str], opened: int, le
         word = folded[max(opened, at - 12) : at].split()[-1:]
         if folded[found.end() : found.end() + 1].isalpha():
             return following.isupper()
-        return not (word and word[0].lstrip("(") in lexicon.abbreviations and not following.isupper())
+        goes_on = not following.isupper() or folded[opened:at].split() == word  # "Rt. S9"
+        return not (word and word[0].lstrip("(") in lexicon.abbreviations and goes_on)
     if mark.isspace() and len(line := _line_at(folded, at)) < 120 and _TABLE_ROW.fullmatch(line):
         return False
     if mark == " ":  # a single space parts two sentences, but may also sit inside one
