@@ -61,7 +61,11 @@ def _lung_rads(statement: Statement, term: Term) -> str | None:
 
 
 def _is_earlier(statement: Statement, category: Term) -> bool:
-    if statement.sentence.section in ("comparison", "history") or category.time == "past":
+    if (
+        statement.sentence.section in ("comparison", "history")
+        or category.time == "past"
+        or ("from" in category.links and statement.previous(category).kind == "change")
+    ):
         return True
     near = statement.clause(category.clause - 1) + statement.behind(category)
     last = next((term for term in reversed(near) if term.kind in ("earlier", "category", "size")), None)

@@ -7,7 +7,7 @@ from extractor.facts.mention import Mention
 from extractor.facts.report_facts import ReportFacts
 from extractor.facts.rows import Lesion
 from extractor.facts.sizes import read_size
-from extractor.facts.terms import Statement, has
+from extractor.facts.terms import Statement, Term, has
 from extractor.text.lexicon import Lexicon
 from extractor.text.sentences import REPORTING
 
@@ -103,9 +103,15 @@ def _months(statements: list[Statement], lexicon: Lexicon) -> float | None:
     return None
 
 
+def _is_wall(shape: Term, lexicon: Lexicon) -> bool:
+    return not {"thick_wall", "multilocular"}.isdisjoint(lexicon.codes("sentence", shape.text))
+
+
 def _cyst(statement: Statement, lexicon: Lexicon) -> Lesion | None:
     nouns = [term for term in statement.terms if term.kind in ("mass", "opacity", "benign") and term.holds]
     cysts = [term for term in nouns if "cyst" in lexicon.codes("opacity", term.text)]
+    if not cysts and "cyst" in lexicon.codes("opacity", statement.text) and not has(statement.terms, "benign"):
+        cysts = [term for term in statement.terms if term.kind == "shape" and term.holds and _is_wall(term, lexicon)]
     if not cysts or has(statement.places, "organ"):
         return None
     traits = set(lexicon.codes("sentence", statement.text))

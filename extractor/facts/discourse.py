@@ -9,6 +9,7 @@ from extractor.facts.hedging import mark_hedges
 from extractor.facts.inheritance import Scene, inherit_places, spread_sides
 from extractor.facts.mention import Mention
 from extractor.facts.negation import mark_denials, settle_denials
+from extractor.facts.place_words import CENTRAL
 from extractor.facts.places import read_places
 from extractor.facts.references import antecedent
 from extractor.facts.terms import HEADS, NOUNS, RELATIONS, VERDICTS, Place, Statement, Term, has, has_side
@@ -199,7 +200,8 @@ def _list_line(statement: Statement, places: list[Place], modifiers: list[Term],
     head = replace(size, kind="mass", text="", codes=(), places=[], modifiers=[])
     mention = Mention(head, statement, places, modifiers, [statement.evidence(*modifiers, places[0].first)])
     mention.classify()
-    if topic and topic.what == "node" and places[0].kind == "station":
+    of_nodes = (topic and topic.what == "node") or places[0].name not in CENTRAL
+    if of_nodes and places[0].kind == "station":
         mention.what = "node"
     if topic and topic.what == "lesion" and topic.plural and not topic.has("size") and not mention.has("density"):
         mention.modifiers += [term for term in topic.modifiers if term.kind == "density"]

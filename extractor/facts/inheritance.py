@@ -39,6 +39,9 @@ def inherit_places(mention: Mention, scene: Scene, lexicon: Lexicon) -> None:
     if any(place.kind != "side" for place in mention.places):
         return
     head = mention.head
+    if head.kind == "finding" and "liver" in lexicon.codes("organ", head.text):  # "hepatomegaly"
+        mention.places = [Place("organ", "liver", first=head, last=head)]
+        return
     touched = [place for term in mention.statement.ahead(head) if term.kind == "contact" for place in term.places]
     if (
         head.kind == "mass"

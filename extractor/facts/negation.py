@@ -16,7 +16,12 @@ def settle_denials(statement: Statement) -> None:
         if has_minus and "minus" in statement.links_after(term):  # "effusion (-)"
             for each in statement.clause(term.clause):
                 each.assertion = "absent"
-        if "denied" in term.codes:
+        if term.kind == "enlargement" and "not" in term.links:  # the tagger left the "not" out of it
+            term.assertion = "absent"
+        elif term.kind == "earlier" and "unseen" in term.links and has(statement.terms[: term.index], "mass", "lymph"):
+            statement.recast(term, "change")
+            term.codes = ("new",)
+        elif "denied" in term.codes:
             if term.kind == "probable":  # "nothing to suggest"
                 statement.recast(term, "negation")
             else:  # "not significant"

@@ -119,6 +119,8 @@ def _main_place(first: Place, second: Place) -> Place | None:
 def _beside_lung(other: Place, lung: Place) -> Place | None:
     if other.name == "fissural":
         return replace(lung, name="fissural")
+    if other.station and lung.level and other.first.text.startswith("#"):  # the number of an item
+        return lung
     if other.name in CENTRAL:
         return lung if lung.level or other.name != "hilum" else other
     if other.kind == "organ":  # other organs have lobes too

@@ -52,11 +52,8 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
         elif kind != "abbreviation":
             if lexicon.spaces and (text[start - 1 : start].isalpha() or text[end : end + 1].isalpha()):
                 start, end = _whole_words(text, start, end)
-            if kind == "relative" and {"left", "right"} & set(lexicon.codes("place", text[start:end])):
-                kind = "place"
-            elif kind == "multiple" and "single" in lexicon.codes("degree", text[start:end]):
-                kind = "degree"
-            if checked := kind if confidence >= _SURE else _checked(kind, text[start:end], confidence, lexicon):
+            checked = kind if confidence >= _SURE else _checked(kind, text[start:end], confidence, lexicon)
+            if checked := checked and _unmistakable(checked, text[start:end], lexicon):
                 pieces.append((start, end, checked, confidence))
     pieces.sort(key=_START)
     kept: list[Piece] = []
@@ -112,6 +109,22 @@ def _is_item(text: str, span: Span, start: int) -> bool:
         and text[span[0] - 1 : span[0]].isalpha()
         and text[span[0] - 1].isascii()
     )
+
+
+@lru_cache(50_000)
+def _unmistakable(kind: str, words: str, lexicon: Lexicon) -> str | None:
+    """The few wordings whose kind is not in doubt, however sure the tagger is of another."""
+    places = lexicon.scan("place", words) if kind in ("relative", "organ") else ()
+    if any(code in ("left", "right") and (kind == "relative" or len(side) + 2 >= len(words)) for code, side in places):
+        return "place" if kind == "relative" or lexicon.spaces else kind
+    if kind == "multiple" and "single" in lexicon.codes("degree", words):
+        return "degree"
+    if kind == "negation" and "no_change" in lexicon.codes(kind, words):
+        return "change"
+    if kind == "negation" and "noncalcified" in lexicon.codes("density", words):
+        return "density"
+    is_link = len(words) <= 3 and lexicon.scan("links", words) in ((("in", words),), (("the", words),))
+    return None if is_link and lexicon.spaces and kind in ("enlargement", "normal", "negation") else kind
 
 
 @lru_cache(50_000)

@@ -51,7 +51,7 @@ def _is_no_diagnosis(statement: Statement, cancer: Term, lexicon: Lexicon) -> bo
     """By the words beside it, or because the sentence is about screening and describes nothing."""
     if "no_diagnosis" in lexicon.codes("sentence", _phrase(statement, cancer, lexicon)):
         return True
-    general = lexicon.spaces and statement.kinds <= {"malignancy", "place", "negation", "advice"}
+    general = lexicon.spaces and statement.kinds <= {"malignancy", "place", "negation", "advice", "change"}
     return general and bool(lexicon.pattern("exam", "screening").search(statement.text))
 
 
@@ -129,7 +129,8 @@ def _resolved(statement: Statement, cue: Term) -> list[Term]:
     behind, ahead = statement.behind(cue), statement.ahead(cue)
     if any(term.means("degree", "some") for term in behind):
         return []
-    opens_phrase = cue.links & {"and", "with"} and has(ahead, *HEADS) and not ahead[0].links & {"and", "with"}
+    has_object = has(ahead, *HEADS) and ("in" in ahead[0].links or not ahead[0].links & {"and", "with"})
+    opens_phrase = cue.links & {"and", "with"} and has_object
     if has(behind, *HEADS) and not opens_phrase:  # not "a smaller mass with resolution of the effusion"
         return _since_last_change(behind)
     if has(ahead, *HEADS):

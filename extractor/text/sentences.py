@@ -25,7 +25,7 @@ _UNSPACED_END = re.compile(
     r"|(?:(?<=[^\x00-\x7f、×]|[ ,:?)])|(?<=[^\x00-\x7f]\.))(?=(?P<item>\d{1,2})(?P<mark>[.、 ])\s?[^\x00-\x7f区组])"
     r"|(?<=[^\x00-\x7f、]) (?=[^\x00-\x7f×])"
 )
-_BARE_LIST = re.compile(r"\s*1 [^\x00-\x7f]")
+_LONGEST_ITEM = 200  # characters
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _LABELLED_LINE = re.compile(r"[^\n.,。]{2,40}:|[-•*]\s|\(?\d{1,2}[.)、]\s*[^\d\s]")
 _ANATOMY_LABEL = re.compile(r"[^\W\d]+(?:(?: and | y |/)[^\W\d]+)?:")
@@ -110,7 +110,7 @@ def _spans(text: str, folded: str, start: int, end: int, lexicon: Lexicon, width
             if found["mark"] == "、" and number != max(item, 1) + 1 and folded[found.start() - 1] not in " :":
                 continue
             if found["mark"] == " " and not (
-                number == max(item, 1) + 1 and _opens_bare_item(folded, found.start(), start)
+                number == max(item, 1) + 1 and _opens_bare_item(folded, found.start(), number)
             ):
                 continue
             item = number
@@ -127,9 +127,10 @@ def _spans(text: str, folded: str, start: int, end: int, lexicon: Lexicon, width
             yield first, last
 
 
-def _opens_bare_item(folded: str, at: int, section: int) -> bool:
-    """A number between spaces is an item only in a list that opens its section so."""
-    return folded[at - 1] in " :" and bool(_BARE_LIST.match(folded, section))
+def _opens_bare_item(folded: str, at: int, number: int) -> bool:
+    """A number between spaces is an item only where the number before it was written so."""
+    before = f" {folded[max(0, at - _LONGEST_ITEM) : at]}"
+    return before[-1] in " :" and bool(re.search(rf"\D{number - 1} [^\x00-\x7f]", before))
 
 
 def _cuts_within(folded: str, start: int, end: int) -> Iterator[int]:
