@@ -102,6 +102,9 @@ class Discourse:
         largest = has(modifiers, "largest")
         if topic and own and _awaits_place(topic) and not has(statement.terms, *HEADS, "normal"):
             topic.places, topic.inherited = [], False  # "Location: right upper lobe"
+        elif topic and own and not (sizes or largest) and _opens_entry(statement, own, topic):
+            self._add(_list_line(statement, own, modifiers, topic))
+            return
         elif sizes and own and not (largest and topic):
             if _is_list_line(statement, self._lexicon):
                 self._add(_list_line(statement, own, modifiers, topic))
@@ -186,6 +189,14 @@ def _is_measured_group(topic: Mention) -> bool:
     return topic.what == "lesion" and topic.plural and topic.has("size")
 
 
+def _opens_entry(statement: Statement, places: list[Place], topic: Mention) -> bool:
+    """Under the heading "Nodules", a line that gives only a lobe begins the next nodule."""
+    is_heading = topic.plural and topic.unplaced and len(topic.statement.terms) == 1
+    only_place = all(term.kind == "place" for term in statement.terms)
+    in_list = topic.what == "lesion" and (is_heading or not topic.head.text)
+    return in_list and only_place and statement.sentence.opens_line and bool(places[0].lobe)
+
+
 def _is_list_line(statement: Statement, lexicon: Lexicon) -> bool:
     """A sentence that names something, even in words that the tagger missed, has not left its noun out."""
     size = next(term for term in statement.terms if term.kind == "size")
@@ -196,8 +207,8 @@ def _is_list_line(statement: Statement, lexicon: Lexicon) -> bool:
 
 def _list_line(statement: Statement, places: list[Place], modifiers: list[Term], topic: Mention | None) -> Mention:
     """A line such as "7 mm, right lower lobe" leaves out the noun that its list opened with."""
-    size = next(term for term in modifiers if term.kind == "size")
-    head = replace(size, kind="mass", text="", codes=(), places=[], modifiers=[])
+    stand_in = next((term for term in modifiers if term.kind == "size"), places[0].first)
+    head = replace(stand_in, kind="mass", text="", codes=(), places=[], modifiers=[])
     mention = Mention(head, statement, places, modifiers, [statement.evidence(*modifiers, places[0].first)])
     mention.classify()
     of_nodes = (topic and topic.what == "node") or places[0].name not in CENTRAL

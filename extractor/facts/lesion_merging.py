@@ -46,6 +46,14 @@ def _stands_alone(draft: Draft, lesions: list[Draft]) -> bool:
     mention, head = draft.mention, draft.mention.head
     if head.time == "past" or (mention.what in ("malignancy", "metastasis") and head.assertion == "possible"):
         return False
+    if (
+        draft.multiple
+        and not draft.places
+        and lesions
+        and len(mention.statement.terms) <= 2
+        and mention.statement.text[-1].isalpha()
+    ):
+        return False  # a heading, such as "Additional nodules"
     if draft.long_mm or draft.side or mention.is_another or "satellite" in head.codes:
         return True
     if mention.what == "metastasis":

@@ -100,7 +100,7 @@ def _resolve_relative_places(statements: list[Statement], mentions: list[Mention
 
 def _side_meant(place: Place, tumour: Draft | None, named: list[Place]) -> str | None:
     """With no tumour to go by, it is the side last named in the sentence."""
-    if not (tumour and (tumour.is_mass or tumour.is_called("malignancy") or tumour.mention.head.start < place.start)):
+    if not (tumour and (tumour.is_mass or tumour.is_called("malignancy"))):
         at = bisect_right(named, place.start, key=lambda each: each.start)
         if at and named[at - 1].first.sentence == place.first.sentence:
             return named[at - 1].side

@@ -113,6 +113,7 @@ def _several(
         homes = [places] * len(sizes)
     else:
         exact = [size for size in sizes if not size.term.links & {"over", "under"}] or sizes  # "over 7 cm (78 mm)"
+        exact = [size for size in exact if size.term.shares_clause(mention.head)] or exact  # "1 cm away, a 7 mm nodule"
         return [Member(places, max(sizes, key=lambda size: size.millimetres) if mention.plural else exact[0], extras)]
     found = [Member(home, size, stands_for_group=False) for home, size in zip(homes, sizes, strict=True)]
     cuts = [

@@ -22,6 +22,7 @@ _WEIGHTY = frozenset(
     {"malignancy", "metastasis", "invasion", "gone", "possible", "history", "advice", "negation", "mass", "benign"}
 )
 _UNSURE = 0.85
+_MISSED = 0.5  # low enough to send a staged report to review
 _VALUE = r"\d+(?:[.,]\d+)?(?: ?(?:[cm]m|[厘毫]米|m(?![a-z])))?"
 _MEASUREMENT = re.compile(rf"{_VALUE}(?:(?:\([^()\d]{{1,14}}\))?(?: {{0,2}}[x×*~] {{0,2}}|- ?| - ){_VALUE}){{0,3}}")
 _COLUMN_GAP = re.compile(r"\s+(?=[-+]?\d)")
@@ -67,7 +68,17 @@ def tidy(text: str, entities: list[Entity], lexicon: Lexicon) -> list[Piece]:
                 break
         else:
             kept.append(piece)
-    return kept
+    return sorted(kept + missed, key=_START) if (missed := _missed(text, kept, lexicon)) else kept
+
+
+def _missed(text: str, pieces: list[Piece], lexicon: Lexicon) -> list[Piece]:
+    """A plain "no" or "carcinoma" that the tagger left out. These few words turn a row into its opposite."""
+    return [
+        (*found.span(), kind, _MISSED)
+        for kind in lexicon.entries("unmissable")
+        for found in lexicon.pattern("unmissable", kind).finditer(text)
+        if not any(start < found.end() and found.start() < end for start, end, _, _ in pieces)
+    ]
 
 
 def _whole_measurement(text: str, start: int, end: int, measurements: list[Span]) -> Span:

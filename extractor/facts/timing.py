@@ -28,6 +28,8 @@ def _mark_cued(statement: Statement, lexicon: Lexicon) -> None:
             term.time = "question"  # "lung cancer screening", "family history of cancer"
         elif term.kind == "metastasis" and "prosthesis" in lexicon.codes("sentence", _phrase(statement, term, lexicon)):
             statement.recast(term, "finding")  # "breast implants"
+        elif term.kind == "metastasis" and _is_about_method(statement, term, lexicon):
+            term.time = "question"
     for cue in statement.terms:
         if cue.kind == "advice":
             set_time(_advised(statement, cue), "advice")
@@ -53,6 +55,12 @@ def _is_no_diagnosis(statement: Statement, cancer: Term, lexicon: Lexicon) -> bo
         return True
     general = lexicon.spaces and statement.kinds <= {"malignancy", "place", "negation", "advice", "change"}
     return general and bool(lexicon.pattern("exam", "screening").search(statement.text))
+
+
+def _is_about_method(statement: Statement, term: Term, lexicon: Lexicon) -> bool:
+    """As in "MRI is more sensitive for brain metastases"."""
+    said = lexicon.pattern("sentence", "method").search(statement.text, 0, term.start - term.sentence)
+    return bool(said) and not term.clause
 
 
 def _phrase(statement: Statement, term: Term, lexicon: Lexicon) -> str:

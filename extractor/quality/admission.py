@@ -37,7 +37,8 @@ def refusal_after_reading(folded: str, statements: list[Statement], lexicon: Lex
     first = statements[0].terms if statements else []
     # A first line that looks back names an earlier exam, and not this one.
     looks_back = has(first, "earlier", "history", "advice", "change") or any(term.time != "now" for term in first[:1])
-    looks_back = looks_back and not (statements and statements[0].sentence.section == "technique")
+    section = statements[0].sentence.section if statements else ""
+    looks_back = (looks_back or section in ("history", "comparison")) and section != "technique"
     named = set() if looks_back else set(lexicon.codes("exam", title))
     if {"ct", "chest"} <= named:
         return None

@@ -25,6 +25,7 @@ _UNSPACED_END = re.compile(
     r"|(?:(?<=[^\x00-\x7f、×]|[ ,:?)])|(?<=[^\x00-\x7f]\.))(?=(?P<item>\d{1,2})(?P<mark>[.、 ])\s?[^\x00-\x7f区组])"
     r"|(?<=[^\x00-\x7f、]) (?=[^\x00-\x7f×])"
 )
+_UNIT = re.compile(r"[cm]m\b")
 _LONGEST_ITEM = 200  # characters
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _LABELLED_LINE = re.compile(r"[^\n.,。]{2,40}:|[-•*]\s|\(?\d{1,2}[.)、]\s*[^\d\s]")
@@ -175,7 +176,10 @@ def _is_wrap(text: str, folded: str, at: int, resumes: int, lexicon: Lexicon, wi
     line = folded[max(0, at - 200) : at].rpartition("\n")[2].rstrip()
     following = folded[resumes : resumes + 60]
     if lexicon.pattern("language", "unfinished").search(line[-15:]):
-        return not following.startswith("-") and (":" not in line[-6:] or _runs_on(text, following, resumes))
+        is_answer = ":" in line[-6:] or (":" in line[-16:] and _LABELLED_LINE.match(following))  # "Effusion: no"
+        return not following.startswith("-") and (not is_answer or _runs_on(text, following, resumes))
+    if line[-1:].isdigit() and _UNIT.match(following):
+        return True
     if not line or line[-1] in ".。;:" or _LABELLED_LINE.match(following):
         return False
     if line[-1] in ",、" and len(line) > 20:

@@ -37,6 +37,7 @@ CASES = {
         ),
         ("Large left pleural effusion with mediastinal shift to the right.", "pleural_effusion/left"),
         ("肺结节：\n（一）左肺下叶，实性结节，约7mm。\n（二）右肺中叶，磨玻璃结节，约4mm。", "LLL:7 RML:4"),
+        ("NÓDULOS\nNº 1: LID. Sólido. 7 mm.\nNº 2: LSI. Sólido. 4 mm.", "RLL:7 LUL:4"),
         ("Nodule 1\nLocation: left lower lobe\nSize: 12 mm", "LLL:12"),
     ],
     "sizes": [
@@ -81,6 +82,8 @@ CASES = {
         ("Persiste sin modificaciones un nódulo de 4 mm en el LID.", "RLL:4"),
         ("En el LSI hay un nódulo sólido no calcificado, de bordes lisos, que mide 8 mm.", "LUL:8"),
         ("Pulmones normales. Ganglios hiliares de tamaño no significativo.", ""),
+        ("The main bronchi are unobstructed. No obviously enlarged lymph nodes are seen in the mediastinum.", ""),
+        ("NODULO EN EL LID QUE MIDE 15 X 12\nMM. NO HAY\nDERRAME PLEURAL.", "RLL:15"),
         ("No change in the 5 mm nodule in the right upper lobe.", "RUL:5"),
         ("Enlarged nodes at paratracheal, subcarinal or hilar level were not seen.", ""),
         ("No se ven nódulos pulmonares, derrame pleural ni adenopatías, pero sí enfisema.", "emphysema"),
@@ -93,6 +96,8 @@ CASES = {
             "PET/CT\nReference: liver SUV 2.4.\nTHORAX: A 16 mm right upper lobe nodule.\nIMPRESSION: As above.",
             "RUL:16",
         ),
+        ("【临床信息】胸片异常。\n【所见】左肺下叶见结节，约9mm。", "LLL:9"),
+        ("The lungs are clear. MRI is more sensitive for small brain metastases.", ""),
         ("The lungs are clear. MRI is recommended to exclude brain metastases.", ""),
     ],
     "nodes": [
