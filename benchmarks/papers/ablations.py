@@ -11,7 +11,7 @@ from extractor.training.metrics import at_least
 from extractor.training.plots import plot_f1_by_type, plot_losses
 from extractor.training.splits import Split
 
-TRAINING_DOCUMENTS = 600  # of a corpus with splits of its own
+TRAINING_DOCUMENTS = 400  # of a corpus with splits of its own
 SENTENCES = 2000  # of the project's corpus, before the 70/10/20 split
 LONG = 6  # characters
 BUDGET = [
@@ -19,6 +19,7 @@ BUDGET = [
     "model.batch=0", "model.step_tokens=1000", "model.pad_to=16", "model.head_rate=5e-3",
 ]  # fmt: skip
 VARIANTS = {
+    "bert-fine-tuned": ["seeds=1", "model.epochs=2", "model.pad_to=1", "model.encoder_rate=1e-4"],
     "bert-btn": ["model.pretraining_epochs=2"],
     "bert-btn-no-pretraining": [],
     "bert-bilstm": [],
@@ -28,7 +29,6 @@ VARIANTS = {
     "fasttext-btn": [],
     "fasttext-bilstm": [],
     "fasttext-transformer": [],
-    "bert-fine-tuned": ["seeds=1", "model.epochs=2", "model.pad_to=1", "model.encoder_rate=1e-4"],
 }
 
 
@@ -38,7 +38,7 @@ def subset(corpus: Path) -> tuple[Split, list[str]]:
         return split._replace(train=random.Random(0).sample(split.train, min(len(split.train), TRAINING_DOCUMENTS))), []
     sentences = read_documents([corpus])
     chosen = random.Random(0).sample(sentences, min(len(sentences), SENTENCES))
-    return Split(chosen, [], []), [f"model.labels={json.dumps(schema('labels')['schemes']['btn'])}"]
+    return Split(chosen, [], []), ["seeds=2", f"model.labels={json.dumps(schema('labels')['schemes']['btn'])}"]
 
 
 def main() -> None:

@@ -19,6 +19,8 @@ _SIZE = 128
 _GAUGES = 8
 _DISTANCES = 16
 _MOST_PIECES = 4
+_PIECE_WEIGHT = 0.25
+_RIGHT_LINK_WEIGHT = 3.0  # few of the pairs are linked
 
 
 class TokenEntity(NamedTuple):
@@ -66,14 +68,15 @@ class Linker(nn.Module):
                 if first in places and second in places:
                     role = _OPENS * (first == chain[0]) + _CLOSES * (second == chain[-1])
                     targets[places[first], places[second], label * _ROLES + role] = 1
-        return binary_cross_entropy_with_logits(logits, targets[pairs[0], pairs[1]], reduction="sum")
+        wanted, weight = targets[pairs[0], pairs[1]], logits.new_tensor(_RIGHT_LINK_WEIGHT)
+        return binary_cross_entropy_with_logits(logits, wanted, reduction="sum", pos_weight=weight)
 
     def decode(self, words: Tensor, context: Tensor, found: dict[Piece, float], least: float) -> Iterator[TokenEntity]:
         """Chains of the pieces `found`. A link's probability is lowered by doubt of either piece."""
         pieces = sorted(found)
         pairs, logits = self(words, context, pieces)
         sureness = logits.new_tensor([found[piece] for piece in pieces])
-        probabilities = logits.sigmoid() * (sureness[pairs].prod(dim=0) ** PIECE_WEIGHT)[:, None]
+        probabilities = logits.sigmoid() * (sureness[pairs].prod(dim=0) ** _PIECE_WEIGHT)[:, None]
         kept = probabilities >= least
         chains: list[tuple[TokenEntity, int]] = []
         onward: dict[tuple[int, Piece], list[tuple[Piece, int, float]]] = defaultdict(list)
@@ -93,6 +96,3 @@ class Linker(nn.Module):
                     (TokenEntity(chain.label, (*chain.pieces, piece), min(chain.probability, probability)), next_role)
                     for piece, next_role, probability in onward[chain.label, chain.pieces[-1]]
                 ]
-
-
-PIECE_WEIGHT = 0.25
