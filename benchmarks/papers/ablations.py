@@ -38,6 +38,7 @@ def subset(corpus: Path) -> tuple[Split, list[str]]:
         return split._replace(train=random.Random(0).sample(split.train, min(len(split.train), TRAINING_DOCUMENTS))), []
     sentences = read_documents([corpus])
     chosen = random.Random(0).sample(sentences, min(len(sentences), SENTENCES))
+    chosen = [each._replace(fields={}) for each in chosen]  # the default cannot be sent to another process
     return Split(chosen, [], []), ["seeds=2", f"model.labels={json.dumps(schema('labels')['schemes']['btn'])}"]
 
 

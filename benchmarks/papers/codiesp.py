@@ -7,7 +7,7 @@ DEV_DOCUMENTS = 120
 COMMON = ["model.step_tokens=2100", "model.longest_span=20"]
 COLUMNS = [*COMMON, "model.decoder=columns", "model.inner_labels=[]"]
 ROWS = {
-    "spans": ("spans", [*COMMON, "model.epochs=14"]),
+    "spans": ("spans", COMMON),
     "three-columns": ("spans", [*COLUMNS, "model.discontinuous=false"]),
     "d-tag": ("spans", COLUMNS),
 }

@@ -20,7 +20,6 @@ _GAUGES = 8
 _DISTANCES = 16
 _MOST_PIECES = 4
 _PIECE_WEIGHT = 0.25
-_RIGHT_LINK_WEIGHT = 3.0  # few of the pairs are linked
 
 
 class TokenEntity(NamedTuple):
@@ -68,8 +67,7 @@ class Linker(nn.Module):
                 if first in places and second in places:
                     role = _OPENS * (first == chain[0]) + _CLOSES * (second == chain[-1])
                     targets[places[first], places[second], label * _ROLES + role] = 1
-        wanted, weight = targets[pairs[0], pairs[1]], logits.new_tensor(_RIGHT_LINK_WEIGHT)
-        return binary_cross_entropy_with_logits(logits, wanted, reduction="sum", pos_weight=weight)
+        return binary_cross_entropy_with_logits(logits, targets[pairs[0], pairs[1]], reduction="sum")
 
     def decode(self, words: Tensor, context: Tensor, found: dict[Piece, float], least: float) -> Iterator[TokenEntity]:
         """Chains of the pieces `found`. A link's probability is lowered by doubt of either piece."""

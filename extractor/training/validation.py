@@ -26,14 +26,7 @@ def dev_f1(network: Network, tokenizer: Tokenizer, dev: Sequence[Example], encod
         least = [_best_threshold(gold, found, discontinuous) for discontinuous in (False, True)]
         network.spans.least_percents.copy_(network.spans.least_percents.new_tensor(least))
         found = [[each for each in own if _percent(each) >= least[is_discontinuous(each)]] for own in found]
-        # Scored apart, or an epoch that finds no discontinuous entity would beat one that finds a quarter of them.
-        parts = [measure(gold, found, only=only).micro for only in (is_discontinuous, _is_unbroken)]
-        return sum(each.f1 * each.support for each in parts) / (sum(each.support for each in parts) or 1)
     return measure(gold, found).micro.f1
-
-
-def _is_unbroken(entity: Entity) -> bool:
-    return not is_discontinuous(entity)
 
 
 def _best_threshold(gold: Sequence[list[Entity]], found: Sequence[list[Entity]], discontinuous: bool) -> int:
