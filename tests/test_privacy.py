@@ -27,12 +27,14 @@ def holding_the_marker(url: str, tables) -> set[str]:
 
 def test_the_marker_is_in_no_output_no_log_and_nothing_that_an_analyst_can_read(site, analyst_url, postgres):
     site.add_all(marked_reports())
+    server_log = postgres.folder / "server.log"
+    logged_before = len(server_log.read_text())  # other tests send it queries that quote a report
     environment = {"CTREG_SOURCE": site.source_url, "CTREG_REGISTRY": site.registry_url}
     done = [ctreg("run", **environment)]
     site.add_all({"report_id": f"bad{number}", "text": MARKER + "\ufffd" * 50} for number in range(25))
     done += [ctreg(*command.split(), **environment) for command in ("run", "status", "quarantine list")]
     assert [each.returncode for each in done] == [0, 1, 0, 0]
-    said = "".join(each.stdout + each.stderr for each in done) + (postgres.folder / "server.log").read_text()
+    said = "".join(each.stdout + each.stderr for each in done) + server_log.read_text()[logged_before:]
     assert MARKER not in said.upper()
 
     site.rows("GRANT ctreg_analyst TO ann")

@@ -21,7 +21,7 @@ from extractor.training.recipe import Schedule
 
 _SEED = 0
 _PRETRAINING = Schedule(epochs=1, head_rate=1e-5)  # gentle, since these layers are already trained
-_FINE_TUNING = Schedule(epochs=4, encoder_rate=2e-4, head_rate=5e-5, dropout=0, varied=0.5, train_embeddings=True)
+_FINE_TUNING = Schedule(epochs=5, encoder_rate=6e-4, head_rate=5e-5, dropout=0, varied=0.5, train_embeddings=True)
 _LEAST_SITE_SENTENCES = 120  # an epoch repeats a site's few, so that they are not lost among the replayed
 _REPLAYED_PER_SITE_SENTENCE = 4
 _CALIBRATION_SENTENCES = 300  # of the corpus's, and as many of the site's

@@ -83,7 +83,7 @@ def test_a_missed_term_is_corrected_retrained_and_backfilled(site, caplog):
 
     summary = retrain(site.registry_url)
     assert (summary["outcome"], summary["compared_with"]) == ("promoted", shipped), summary
-    assert len(found := backfilled(site)) > 0.9 * len(terms)
+    assert len(found := backfilled(site)) > 0.9 * len(terms), sorted(set(terms) - found)
     assert "unseen" in found
     assert site.sizes() == {"unseen": 9}
     assert site.rows("SELECT DISTINCT model_version FROM registry.reports") == [(summary["version"],)]

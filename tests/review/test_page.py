@@ -4,6 +4,7 @@ import signal
 import subprocess
 import threading
 import urllib.request
+from functools import partial
 
 import pytest
 
@@ -131,7 +132,9 @@ def test_nothing_is_served_without_the_token_and_no_failure_quotes_a_report(site
 
 def test_the_command_prints_a_link_on_loopback_and_stops_cleanly(site):
     command = [CTREG, "review", "r1", "--by", "ana", "--registry", site.registry_url]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as running:
+    heeds_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "preexec_fn": heeds_ctrl_c}
+    with subprocess.Popen(command, **options) as running:
         try:
             greeting, link = running.stdout.readline(), running.stdout.readline().strip()
             assert ("as ana" in greeting, link.startswith("http://127.0.0.1:")) == (True, True)
