@@ -110,7 +110,7 @@ def _is_wall(shape: Term, lexicon: Lexicon) -> bool:
 def _cyst(statement: Statement, lexicon: Lexicon) -> Lesion | None:
     nouns = [term for term in statement.terms if term.kind in ("mass", "opacity", "benign") and term.holds]
     cysts = [term for term in nouns if "cyst" in lexicon.codes("opacity", term.text)]
-    if not cysts and "cyst" in lexicon.codes("opacity", statement.text) and not has(statement.terms, "benign"):
+    if not cysts and lexicon.pattern("opacity", "cyst").search(statement.text) and not has(statement.terms, "benign"):
         cysts = [term for term in statement.terms if term.kind == "shape" and term.holds and _is_wall(term, lexicon)]
     if not cysts or has(statement.places, "organ"):
         return None

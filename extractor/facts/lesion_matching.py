@@ -68,7 +68,7 @@ def _is_label(draft: Draft, lesion: Draft) -> bool:
         draft.long_mm
         or label.statement is not later.statement
         or label.head.clause
-        or draft.multiple > label.is_another
+        or (draft.multiple and not label.is_another)
     ):
         return False
     return label.unplaced and "colon" in label.statement.links_between(label.head, later.head)

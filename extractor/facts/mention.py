@@ -75,8 +75,9 @@ class Mention:
 
     def _singles_out(self, term: Term) -> bool:
         """In 原较大 the lesion was only larger before."""
-        was = any(each.kind == "earlier" and each.end == term.start for each in self.modifiers)
-        return term.kind == "largest" and term.start > self.head.start and not was
+        if term.kind != "largest" or term.start <= self.head.start:
+            return False
+        return not any(each.kind == "earlier" and each.end == term.start for each in self.modifiers)
 
     def _placed(self) -> str:
         own = [place for place in self.places if not self._is_landmark(place)] or self.places

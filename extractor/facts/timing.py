@@ -26,7 +26,7 @@ def _mark_cued(statement: Statement, lexicon: Lexicon) -> None:
     for term in statement.terms:
         if term.kind == "malignancy" and _is_no_diagnosis(statement, term, lexicon):
             term.time = "question"  # "lung cancer screening", "family history of cancer"
-        elif term.kind == "metastasis" and "prosthesis" in lexicon.codes("sentence", _phrase(statement, term, lexicon)):
+        elif term.kind == "metastasis" and _phrase_says("prosthesis", statement, term, lexicon):
             statement.recast(term, "finding")  # "breast implants"
         elif term.kind == "metastasis" and _is_about_method(statement, term, lexicon):
             term.time = "question"
@@ -51,7 +51,7 @@ def set_time(terms: Iterable[Term], time: Time) -> None:
 
 def _is_no_diagnosis(statement: Statement, cancer: Term, lexicon: Lexicon) -> bool:
     """By the words beside it, or because the sentence is about screening and describes nothing."""
-    if "no_diagnosis" in lexicon.codes("sentence", _phrase(statement, cancer, lexicon)):
+    if _phrase_says("no_diagnosis", statement, cancer, lexicon):
         return True
     general = lexicon.spaces and statement.kinds <= {"malignancy", "place", "negation", "advice", "change"}
     return general and bool(lexicon.pattern("exam", "screening").search(statement.text))
@@ -63,12 +63,13 @@ def _is_about_method(statement: Statement, term: Term, lexicon: Lexicon) -> bool
     return bool(said) and not term.clause
 
 
-def _phrase(statement: Statement, term: Term, lexicon: Lexicon) -> str:
-    """The term with the few words on each side, within its clause."""
+def _phrase_says(code: str, statement: Statement, term: Term, lexicon: Lexicon) -> bool:
+    """Whether the term, with the few words on each side within its clause, has this code."""
     reach = 28 if lexicon.spaces else 6
     start, end = term.start - term.sentence, term.end - term.sentence
     before, after = statement.text[max(0, start - reach) : start], statement.text[end : end + reach // 2 + 2]
-    return _PUNCTUATION.split(before)[-1] + term.text + _PUNCTUATION.split(after)[0]
+    phrase = _PUNCTUATION.split(before)[-1] + term.text + _PUNCTUATION.split(after)[0]
+    return bool(lexicon.pattern("sentence", code).search(phrase))
 
 
 def _advised(statement: Statement, cue: Term) -> list[Term]:
