@@ -10,14 +10,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from extractor.facts.tidying import kind_of
-from extractor.pipeline import Pipeline
+from extractor.labelled.examples import read_corpus
+from extractor.labelled.fact_scoring import score_reports
 from extractor.resources import schema
+from extractor.runtime.pipeline import Pipeline
 from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.tagger import Tagger
 from extractor.text.language import detect_language
 from extractor.text.lexicon import languages, lexicon
-from extractor.training.corpus import read_corpus
-from extractor.training.fact_scoring import score_reports
 
 BTN = set(schema("labels")["schemes"]["btn"])
 LABELS = {

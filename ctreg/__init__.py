@@ -5,7 +5,7 @@ These names are the whole public interface. The package `extractor`, which does 
 
 from extractor.api import Entity, TaggedReport, extract, iter_extract, tag
 from extractor.errors import CtregError
-from extractor.record import Record
+from extractor.records.record import Record
 from extractor.source.files import read_reports
 from extractor.source.report import Report
 

@@ -8,15 +8,15 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, TypeVar, Unpack, overload
 
 from extractor.errors import ConfigError
-from extractor.guidelines.results import Edition
-from extractor.record import Record
+from extractor.records.guideline_results import Edition
+from extractor.records.record import Record
+from extractor.runtime.workers import Task, on_every_core
 from extractor.source.memory import Given, as_reports
 from extractor.source.report import Report
 from extractor.tagging.formats import as_json
-from extractor.workers import Task, on_every_core
 
 if TYPE_CHECKING:
-    from extractor.pipeline import Pipeline
+    from extractor.runtime.pipeline import Pipeline
 
 T = TypeVar("T")
 
@@ -110,7 +110,7 @@ def _open_pipeline(folder: Path | None, device: str, saved: float, threads: int 
 
 @lru_cache(maxsize=4)
 def _pipeline(folder: Path | None, device: str, _saved: float, threads: int | None) -> "Pipeline":
-    from extractor.pipeline import Pipeline
+    from extractor.runtime.pipeline import Pipeline
 
     return Pipeline(folder, device=device, threads=threads)
 

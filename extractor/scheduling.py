@@ -18,9 +18,9 @@ from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from extractor.errors import ConfigError, RefusedError, without_report_text
 
 if TYPE_CHECKING:
-    from extractor.extraction import Extractor
-    from extractor.jobs import Step
-    from extractor.settings import Settings
+    from extractor.loading.jobs import Step
+    from extractor.loading.settings import Settings
+    from extractor.runtime.extraction import Extractor
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ LOADING_PARAMS = {
 
 def plan(params: Mapping[str, Any], *, backfill: bool = False) -> list[Share]:
     """At least one share, since Airflow skips whatever follows an empty mapping."""
-    from extractor import jobs
+    from extractor.loading import jobs
     from extractor.registry.plan import Scope
 
     with _as_a_task():
@@ -71,7 +71,7 @@ def plan(params: Mapping[str, Any], *, backfill: bool = False) -> list[Share]:
 
 
 def work(share: Share, steps: Collection["Step"]) -> None:
-    from extractor import jobs
+    from extractor.loading import jobs
 
     with _as_a_task():
         settings = _settings()
@@ -87,7 +87,7 @@ def whole(shares: list[Share] | None) -> Share:
 
 def summarize(shares: list[Share] | None) -> dict[str, int]:
     """Fails if a batch is unfinished or held, or if deletions wait."""
-    from extractor import jobs
+    from extractor.loading import jobs
 
     run_id = whole(shares)["run_id"]
     with _as_a_task():
@@ -95,10 +95,10 @@ def summarize(shares: list[Share] | None) -> dict[str, int]:
 
 
 def retrain(labelled: list[str] | None) -> dict[str, int | float | str]:
-    from extractor import retraining
+    from extractor.retraining import job
 
     with _as_a_task():
-        summary = retraining.retrain(_url("ctreg_registry"), [Path(name) for name in labelled or ()])
+        summary = job.retrain(_url("ctreg_registry"), [Path(name) for name in labelled or ()])
     if summary["outcome"] == "skipped":
         raise AirflowSkipException("There is nothing new to train on.")
     return summary
@@ -116,13 +116,13 @@ def _as_a_task() -> Iterator[None]:
 
 def _extractor(settings: "Settings", device: str) -> AbstractContextManager["Extractor"]:
     """In the task's own process: Airflow spreads the work by mapping, and may forbid children."""
-    from extractor.site_extractor import site_extractor
+    from extractor.runtime.site import site_extractor
 
     return site_extractor(settings.registry.url, device=device, workers=1)
 
 
 def _settings() -> "Settings":
-    from extractor.settings import load_settings
+    from extractor.loading.settings import load_settings
 
     config = os.environ.get("CTREG_CONFIG")
     return load_settings(Path(config) if config else None, source=_url("ctreg_source"), registry=_url("ctreg_registry"))

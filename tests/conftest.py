@@ -25,7 +25,7 @@ def dev_data() -> Path:
 @pytest.fixture(scope="session")
 def pipeline():
     """The shipped model."""
-    from extractor.pipeline import Pipeline
+    from extractor.runtime.pipeline import Pipeline
 
     return Pipeline()
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from sqlalchemy import NullPool, create_engine, text
 
-from extractor import jobs
 from extractor.databases import parse_url
-from extractor.facts.rows import Lesion
-from extractor.guidelines.results import LungRads, Reason, Stage, Tnm
 from extractor.guidelines.staging import stage_group
-from extractor.record import Record
-from extractor.settings import Settings
+from extractor.loading import jobs
+from extractor.loading.settings import Settings
+from extractor.records.guideline_results import LungRads, Reason, Stage, Tnm
+from extractor.records.record import Record
+from extractor.records.rows import Lesion
 from extractor.source.report import Report
 
 CTREG = str(Path(sys.executable).with_name("ctreg"))

@@ -5,10 +5,10 @@ import random
 from pathlib import Path
 
 from benchmarks.papers.tables import Bench, cpu_seconds, figure, given_split, parser, print_table
+from extractor.labelled.corpus_files import read_documents
+from extractor.labelled.metrics import at_least
 from extractor.resources import schema
-from extractor.training.corpus_files import read_documents
-from extractor.training.metrics import at_least
-from extractor.training.plots import plot_f1_by_type, plot_losses
+from extractor.training.experiments.plots import plot_f1_by_type, plot_losses
 from extractor.training.splits import Split
 
 TRAINING_DOCUMENTS = 400  # of a corpus with splits of its own

@@ -1,7 +1,7 @@
 """Discontinuous entities on CodiEsp-X: three BIO columns, the D tag, and the span decoder with its links."""
 
 from benchmarks.papers.tables import Bench, cpu_seconds, dev_f1, figure, given_split, parser, print_table, unrepresented
-from extractor.training.metrics import is_discontinuous
+from extractor.labelled.metrics import is_discontinuous
 
 DEV_DOCUMENTS = 120
 COMMON = ["model.step_tokens=2100", "model.longest_span=20"]

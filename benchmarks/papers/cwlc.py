@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.papers.tables import Bench, cpu_seconds, dev_f1, figure, given_split, parser, print_table
+from extractor.labelled.metrics import at_least, measure
 from extractor.tagging.entities import Entity
 from extractor.tagging.opening import open_tagger
-from extractor.training.metrics import at_least, measure
-from extractor.training.results import Outcome, Run
+from extractor.training.experiments.results import Outcome, Run
 from extractor.training.splits import Split
 
 LONG = 30  # characters

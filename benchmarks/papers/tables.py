@@ -11,17 +11,17 @@ from statistics import fmean
 
 import torch
 
+from extractor.labelled.corpus_files import read_documents
+from extractor.labelled.document import Document
+from extractor.labelled.metrics import Match, Subset
+from extractor.labelled.reading import examples_in
 from extractor.tagging.backends import usable_cores
-from extractor.tagging.passages import read_passages
+from extractor.tagging.inputs import prepare_texts
 from extractor.tagging.tokens import batches_of_one_length
 from extractor.training.build import Sources
-from extractor.training.corpus_files import read_documents
-from extractor.training.document import Document
-from extractor.training.experiment import experiment, with_reading
-from extractor.training.metrics import Match, Subset
-from extractor.training.reading import examples_in
+from extractor.training.experiments.results import Outcome, Spread
+from extractor.training.experiments.runs import experiment, with_reading
 from extractor.training.recipe import Recipe, Teacher
-from extractor.training.results import Outcome, Spread
 from extractor.training.splits import Split, splits_of
 
 Rows = dict[str, tuple[str, Sequence[str]]]  # each is a variant, and the changes that fit it to the budget
@@ -89,8 +89,8 @@ def _encode(model: Teacher, documents: Sequence[Document], cache: Path) -> None:
     _, tokenizer, states = Sources(cache=cache).encoder(model, [], 0)
     assert states
     texts = [each.text for each in examples_in(documents, model.design.whole_texts)]
-    passages = read_passages(tokenizer, model.design, texts)
-    windows = [ids for each in passages for ids, _, _ in each.tokens.windows(model.window)]
+    prepared_texts = prepare_texts(tokenizer, model.design, texts)
+    windows = [ids for each in prepared_texts for ids, _, _ in each.tokens.windows(model.window)]
     for batch in batches_of_one_length([len(ids) for ids in windows], _ENCODED_AT_ONCE):
         states(torch.tensor([windows[index] for index in batch]))
     states.save()

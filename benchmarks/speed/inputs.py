@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.speed import texts
+from extractor.labelled.examples import read_corpus
 from extractor.resources import CORPUS, schema
-from extractor.training.corpus import read_corpus
 
 
 def fingerprint(path: Path) -> str:

@@ -15,7 +15,7 @@ from benchmarks.speed.timing import CTREG, BadResultError, Timing, median, timed
 from extractor.source.report import Report
 
 if TYPE_CHECKING:
-    from extractor.pipeline import Pipeline
+    from extractor.runtime.pipeline import Pipeline
 
 LENGTHS = (10_000, 100_000)
 FORMS = ("as written", "no punctuation")
@@ -47,7 +47,7 @@ def _cold(inputs: Inputs, language: str) -> Figure:
 
 
 def measure_length(languages: Sequence[str], inputs: Inputs, figures: Figures) -> None:
-    from extractor.pipeline import Pipeline
+    from extractor.runtime.pipeline import Pipeline
 
     pipeline = Pipeline(device="cpu", threads=1)
     for language in languages:

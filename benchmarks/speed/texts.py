@@ -13,12 +13,12 @@ from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 
+from extractor.labelled.markup import unmark
 from extractor.resources import CORPUS, REGRESSION_SET
 from extractor.tagging.tokens import plain
 from extractor.text.fold import fold
 from extractor.text.lexicon import lexicon
 from extractor.text.sentences import split_sentences
-from extractor.training.markup import unmark
 
 CHARACTERS = {"zh": 447, "en": 1800, "es": 1800}
 DISTINCT_SHARE = 0.71

@@ -14,7 +14,7 @@ from extractor.cli.labels import compare, convert
 from extractor.cli.loading import backfill, run
 from extractor.cli.models import model_app, retrain
 from extractor.cli.operating import discard, quarantine_app, release, status
-from extractor.cli.review import brat_app, review, show
+from extractor.cli.registrar import brat_app, review, show
 from extractor.cli.training import evaluate, pretrain, train
 from extractor.errors import CtregError
 

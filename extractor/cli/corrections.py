@@ -7,11 +7,11 @@ import typer
 from extractor.cli.loading import ConfigOption, RegistryOption
 from extractor.cli.models import ByOption, registry_url, signer
 from extractor.cli.options import ModelOption
-from extractor.cli.review import open_desk
+from extractor.cli.registrar import open_desk
 from extractor.errors import InputError
 
 if TYPE_CHECKING:
-    from extractor.retraining.review import Tagging
+    from extractor.review.entities import Tagging
 
 _NO_ENTITY = "none"
 

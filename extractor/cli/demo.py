@@ -15,11 +15,11 @@ def demo(stop: Annotated[bool, typer.Option("--stop", help="Stop the demo's Post
     """Start an embedded PostgreSQL, load sample reports, fill a registry and query it."""
     from rich.console import Console
 
-    from extractor import jobs
     from extractor.demo import tour
-    from extractor.pipeline import Pipeline
+    from extractor.loading import jobs
     from extractor.registry.binaries import home
     from extractor.registry.embedded import EmbeddedPostgres
+    from extractor.runtime.pipeline import Pipeline
 
     server = EmbeddedPostgres(home() / "demo")
     if stop:

@@ -29,10 +29,10 @@ from extractor.cli.progress import Progress
 from extractor.errors import ConfigError
 
 if TYPE_CHECKING:
-    from extractor.pipeline import Pipeline
+    from extractor.labelled.document import Document
+    from extractor.runtime.pipeline import Pipeline
+    from extractor.runtime.workers import Task
     from extractor.source.report import Report
-    from extractor.training.document import Document
-    from extractor.workers import Task
 
 T = TypeVar("T")
 
@@ -95,7 +95,7 @@ def _results(
     device: str,
     workers: int | None,
 ) -> Iterator[T]:
-    from extractor.workers import Workers
+    from extractor.runtime.workers import Workers
 
     def count() -> int:  # asked only for a large input
         from extractor.tagging.backends import worker_count
@@ -122,7 +122,7 @@ def _entity_lines(pipeline: "Pipeline", reports: list["Report"]) -> Iterator[_Re
 
 
 def _documents(pipeline: "Pipeline", reports: list["Report"]) -> Iterator[_Result["Document"]]:
-    from extractor.training.document import Document
+    from extractor.labelled.document import Document
 
     for each in pipeline.tag(reports):
         yield _Result(Document(each.report.report_id, each.report.text, each.entities), each.refusal)
@@ -176,7 +176,7 @@ def _refuse_wrong_output(source: Path, output: Path) -> None:
 
 
 def _write_brat(documents: Iterable["Document"], source: Path, output: Path | None) -> None:
-    from extractor.training.brat import write_brat
+    from extractor.labelled.brat import write_brat
 
     if output is None or output.resolve() == source.resolve():
         raise ConfigError("BRAT is a folder of files. Name a new one with --output.")

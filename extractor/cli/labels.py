@@ -12,7 +12,7 @@ from extractor.cli.scores import print_scores
 from extractor.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
-    from extractor.training.corpus_files import Form
+    from extractor.labelled.corpus_files import Form
 
 _FORMATS = "BRAT, CoNLL, JSON lines or markup: a file or a folder."
 
@@ -31,7 +31,7 @@ def convert(
     as_json: Annotated[bool, typer.Option("--json", help="Print the counts as one JSON object.")] = False,
 ) -> None:
     """Convert labelled documents, and count what the new format cannot hold."""
-    from extractor.training.corpus_files import read_documents, write_documents
+    from extractor.labelled.corpus_files import read_documents, write_documents
 
     form = form or _form_named_by(output)
     if form != "conll" and (columns or not comments):
@@ -60,10 +60,10 @@ def compare(
     as_json: Annotated[bool, typer.Option("--json", help="Print every score as one JSON object.")] = False,
 ) -> None:
     """Compare two labellings of the same texts: exact, inexact and lenient scores, and kappa."""
-    from extractor.training.agreement import kappas, pair_documents, without_kinds
-    from extractor.training.corpus_files import read_documents
-    from extractor.training.metrics import MATCHES, Subset, at_least, is_discontinuous, measure
-    from extractor.training.scoring import score_entities
+    from extractor.labelled.agreement import kappas, pair_documents, without_kinds
+    from extractor.labelled.corpus_files import read_documents
+    from extractor.labelled.metrics import MATCHES, Subset, at_least, is_discontinuous, measure
+    from extractor.labelled.scoring import score_entities
 
     texts, one, other, *unpaired = pair_documents(*(read_documents([path], encoding) for path in (first, second)))
     if not texts:
@@ -92,7 +92,7 @@ def compare(
 
 
 def _form_named_by(output: Path) -> "Form":
-    from extractor.training.corpus_files import CONLL_SUFFIXES, JSON_SUFFIXES
+    from extractor.labelled.corpus_files import CONLL_SUFFIXES, JSON_SUFFIXES
 
     suffix = output.suffix.lower()
     if suffix in JSON_SUFFIXES:

@@ -13,8 +13,8 @@ from extractor.errors import ConfigError
 from extractor.source.dates import DateOrder
 
 if TYPE_CHECKING:
+    from extractor.loading.settings import Settings
     from extractor.registry.runs import Counts
-    from extractor.settings import Settings
 
 SourceOption = Annotated[
     str | None, typer.Option(metavar="URL", envvar="CTREG_SOURCE", help="The database of reports. It is only read.")
@@ -46,8 +46,8 @@ def run(
 ) -> None:
     """Load new, changed and deleted reports from a database into the registry."""
     progress = Progress("Loading reports")
-    from extractor import jobs
-    from extractor.site_extractor import site_extractor
+    from extractor.loading import jobs
+    from extractor.runtime.site import site_extractor
 
     settings = _settings(config, source, registry, date_order)
     with progress, site_extractor(settings.registry.url, model, edition, device, workers) as extractor:
@@ -77,8 +77,8 @@ def backfill(
 ) -> None:
     """Load a range of exam dates, and redo what an older model made. The nightly cursor stays."""
     progress = Progress("Loading reports")
-    from extractor import jobs
-    from extractor.site_extractor import site_extractor
+    from extractor.loading import jobs
+    from extractor.runtime.site import site_extractor
 
     if outdated == bool(first or last):
         raise ConfigError("Give either --from and --to, or --outdated.")
@@ -92,7 +92,7 @@ def backfill(
 
 def _settings(config: Path | None, source: str | None, registry: str | None, order: DateOrder | None) -> "Settings":
     from extractor.databases import parse_url
-    from extractor.settings import load_settings
+    from extractor.loading.settings import load_settings
 
     settings = load_settings(config, source=source, registry=registry, date_order=order)
     parse_url(settings.source.url, "source")  # before anything is created in the registry

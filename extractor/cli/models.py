@@ -32,9 +32,9 @@ def retrain(
     config: ConfigOption = None,
 ) -> None:
     """Train on the reviewed sentences, and promote the model if it is better."""
-    from extractor import retraining
+    from extractor.retraining import job
 
-    summary = retraining.retrain(registry_url(registry, config), labelled or [])
+    summary = job.retrain(registry_url(registry, config), labelled or [])
     sentences = "{training_sentences} sentences to train on, {held_out_sentences} held out".format_map(summary)
     if summary["outcome"] == "skipped":
         print(f"Skipped: nothing new ({sentences}).")
@@ -103,7 +103,7 @@ def _changing_model(url: str | None) -> Iterator["Connection"]:
 
 
 def registry_url(registry: str | None, config: Path | None) -> str | None:
-    from extractor.settings import load_settings
+    from extractor.loading.settings import load_settings
 
     return load_settings(config, registry=registry).registry.url
 

@@ -62,8 +62,8 @@ def release(
     device: DeviceOption = "auto",
 ) -> None:
     """Publish held batches as they are."""
-    from extractor import remedies
-    from extractor.site_extractor import site_extractor
+    from extractor.loading import remedies
+    from extractor.runtime.site import site_extractor
 
     chosen, url = _chosen(batches, everything), registry_url(registry, config)
     with site_extractor(url, model, edition, device) as extractor:
@@ -77,7 +77,7 @@ def discard(
     config: ConfigOption = None,
 ) -> None:
     """Drop held batches. The next run reads their reports again."""
-    from extractor import remedies
+    from extractor.loading import remedies
 
     discarded = remedies.discard(registry_url(registry, config), _chosen(batches, everything))
     print(f"Discarded {len(discarded)} batch(es). The next run reads their reports again.")
@@ -107,8 +107,8 @@ def retry(
     device: DeviceOption = "auto",
 ) -> None:
     """Extract quarantined reports again, with the present model and rules."""
-    from extractor import remedies
-    from extractor.site_extractor import site_extractor
+    from extractor.loading import remedies
+    from extractor.runtime.site import site_extractor
 
     url = registry_url(registry, config)
     with site_extractor(url, model, edition, device) as extractor:

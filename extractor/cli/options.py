@@ -9,7 +9,7 @@ from extractor.errors import ConfigError
 from extractor.source.dates import DateOrder
 
 if TYPE_CHECKING:
-    from extractor.pipeline import Pipeline
+    from extractor.runtime.pipeline import Pipeline
 
 InputArgument = Annotated[
     Path,
@@ -48,6 +48,6 @@ def column_mapping(given: list[str] | None) -> dict[str, str]:
 
 
 def open_pipeline(model: Path | None, edition: int | None, device: str, threads: int | None = None) -> "Pipeline":
-    from extractor.pipeline import Pipeline
+    from extractor.runtime.pipeline import Pipeline
 
     return Pipeline(model, cast("Literal[8, 9] | None", edition), device, threads=threads)

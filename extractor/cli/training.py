@@ -54,8 +54,8 @@ def train(
     splits = read_splits(settings)
     with _train_extra():
         from extractor.training.build import Sources
-        from extractor.training.experiment import experiment
-        from extractor.training.results import RESULTS, spreads
+        from extractor.training.experiments.results import RESULTS, spreads
+        from extractor.training.experiments.runs import experiment
 
         outcome = experiment(settings, splits, output, Sources(teacher, reuse_teacher, pretrained, cache), restart)
         if splits[0].test:
@@ -82,7 +82,7 @@ def pretrain(
     restart: _Restart = False,
 ) -> None:
     """Pre-train a tagger's BiLSTM and Transformer on unlabelled reports, from files or the source database."""
-    from extractor.settings import load_settings
+    from extractor.loading.settings import load_settings
     from extractor.source.files import read_reports
     from extractor.training.unlabelled import distinct_texts, source_reports
 
@@ -96,7 +96,7 @@ def pretrain(
     texts = distinct_texts(given, [*settings.test, *(exclude or [])], limit)
     with _train_extra():
         from extractor.training.build import Sources
-        from extractor.training.experiment import pretraining_run
+        from extractor.training.experiments.runs import pretraining_run
 
         pretraining_run(settings, texts, output, Sources(cache=cache), restart)
     print(f"Pre-trained on {len(texts):,} reports. Go on with `ctreg train --pretrained {output}` and the same recipe.")
@@ -115,11 +115,11 @@ def evaluate(
     device: DeviceOption = "auto",
 ) -> None:
     """Score a tagger's entities, or the records made from them, against labels."""
-    from extractor.training import scoring
-    from extractor.training.corpus_files import read_documents
-    from extractor.training.fact_scoring import score_reports
-    from extractor.training.metrics import is_discontinuous
-    from extractor.training.reading import entities_in, examples_in, held_out, labelled
+    from extractor.labelled import scoring
+    from extractor.labelled.corpus_files import read_documents
+    from extractor.labelled.fact_scoring import score_reports
+    from extractor.labelled.metrics import is_discontinuous
+    from extractor.labelled.reading import entities_in, examples_in, held_out, labelled
 
     pipeline = open_pipeline(model, 8, device)  # labelled reports are staged by the 8th edition
     if facts:

@@ -11,9 +11,9 @@ from sqlalchemy import NullPool, inspect, text
 
 from extractor.databases import connect, engine_for, parse_url, quiet_errors
 from extractor.demo.samples import sample_reports
+from extractor.loading.settings import Settings
 from extractor.registry.embedded import EmbeddedPostgres
 from extractor.resources import SQL
-from extractor.settings import Settings
 from extractor.source.settings import Section, SourceSettings
 
 EXAMPLES = SQL / "examples"

@@ -3,21 +3,21 @@
 from bisect import bisect_right
 from sys import maxsize
 
-from extractor.facts.categories import read_categories
-from extractor.facts.context import read_context, read_screening_context
-from extractor.facts.discourse import Discourse
-from extractor.facts.findings import finding_rows
-from extractor.facts.invasions import invasion_rows
-from extractor.facts.lesion_drafts import Draft, draft_lesions, draft_shadows
-from extractor.facts.lesion_merging import merge_lesions
-from extractor.facts.lesions import lesion_row, lung_deposits
+from extractor.facts.linking.discourse import Discourse
+from extractor.facts.linking.verdicts import pass_verdicts
 from extractor.facts.mention import Mention
-from extractor.facts.metastases import metastasis_rows
-from extractor.facts.nodes import node_rows
-from extractor.facts.report_facts import ReportFacts
-from extractor.facts.rows import merged_spans
+from extractor.facts.rows.categories import read_categories
+from extractor.facts.rows.context import read_context, read_screening_context
+from extractor.facts.rows.findings import finding_rows
+from extractor.facts.rows.invasions import invasion_rows
+from extractor.facts.rows.lesion_drafts import Draft, draft_lesions, draft_shadows
+from extractor.facts.rows.lesion_merging import merge_lesions
+from extractor.facts.rows.lesions import lesion_row, lung_deposits
+from extractor.facts.rows.metastases import metastasis_rows
+from extractor.facts.rows.nodes import node_rows
 from extractor.facts.terms import Place, Statement
-from extractor.facts.verdicts import pass_verdicts
+from extractor.records.report_facts import ReportFacts
+from extractor.records.rows import merged_spans
 from extractor.text.lexicon import Lexicon
 
 _OTHER_SIDE: dict[str | None, str] = {"left": "right", "right": "left"}

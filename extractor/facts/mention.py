@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from extractor.facts.hedging import surest
-from extractor.facts.place_words import CENTRAL
-from extractor.facts.rows import Assertion, Span
+from extractor.facts.anatomy.place_words import CENTRAL
+from extractor.facts.scope.hedging import surest
 from extractor.facts.terms import HEADS, LISTING, Place, Statement, Term, has
+from extractor.records.rows import Assertion, Span
 
 
 @dataclass(slots=True, eq=False)

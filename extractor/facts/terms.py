@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 
-from extractor.facts.rows import Assertion, Span
 from extractor.facts.tidying import tidy
+from extractor.records.rows import Assertion, Span
 from extractor.resources import schema
 from extractor.tagging.entities import Tagged
 from extractor.text.lexicon import Lexicon

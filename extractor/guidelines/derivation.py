@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from extractor.facts.report_facts import ReportFacts
 from extractor.guidelines.fleischner import fleischner
 from extractor.guidelines.lung_rads import lung_rads
-from extractor.guidelines.primary import primaries
-from extractor.guidelines.results import Edition
+from extractor.guidelines.primary import infer_indication, primaries
 from extractor.guidelines.staging import derive_stage, edition_on
-from extractor.record import Record
+from extractor.records.guideline_results import Edition
+from extractor.records.record import Record
+from extractor.records.report_facts import ReportFacts
+from extractor.records.sheet import Sheet
 from extractor.source.report import Report
 
 
@@ -28,3 +29,10 @@ def derive_record(
     elif indication is None:
         record.fleischner = fleischner(facts, report.age, report.exam_date)
     return record
+
+
+def record_of_sheet(sheet: Sheet, report: Report, edition: Edition | None) -> Record:
+    """With the stage and the categories that a registrar's facts give."""
+    facts, (exam,) = sheet.facts(), sheet.exam
+    indication = exam.indication or report.indication or infer_indication(facts)
+    return derive_record(report, report.language, facts, None if indication == "neither" else indication, edition)

@@ -2,11 +2,11 @@
 
 from datetime import date
 
-from extractor.facts.report_facts import ReportFacts
-from extractor.facts.rows import Lesion
 from extractor.guidelines.nodule_sizes import diameter_mm, mean_mm, months_after
 from extractor.guidelines.primary import is_called
-from extractor.guidelines.results import Fleischner
+from extractor.records.guideline_results import Fleischner
+from extractor.records.report_facts import ReportFacts
+from extractor.records.rows import Lesion
 from extractor.resources import schema
 
 _TABLES = schema("guidelines/fleischner")

@@ -3,10 +3,10 @@
 from datetime import date
 from typing import NamedTuple
 
-from extractor.facts.report_facts import ReportFacts
-from extractor.facts.rows import Lesion, Span
 from extractor.guidelines.nodule_sizes import band, diameter_mm, mean_mm, months_after
-from extractor.guidelines.results import LungRads
+from extractor.records.guideline_results import LungRads
+from extractor.records.report_facts import ReportFacts
+from extractor.records.rows import Lesion, Span
 from extractor.resources import schema
 
 _TABLES = schema("guidelines/lung_rads")

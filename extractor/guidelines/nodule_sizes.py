@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 
-from extractor.facts.rows import Lesion
+from extractor.records.rows import Lesion
 
 
 def mean_mm(long_mm: float | None, short_mm: float | None = None, places: str = "0.1") -> float | None:

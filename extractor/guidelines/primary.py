@@ -1,7 +1,7 @@
 """Whether a report is staged, and which of its lesions is the tumour."""
 
-from extractor.facts.report_facts import ReportFacts
-from extractor.facts.rows import Lesion
+from extractor.records.report_facts import ReportFacts
+from extractor.records.rows import Lesion
 
 _SCAR_MM = 8  # after a resection, a smaller nodule that nobody suspects is no tumour
 _MASS_MM = 10  # a mass with no size is taken before a small nodule, but not before a measured tumour

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import date
 from functools import cache
 
-from extractor.facts.report_facts import Deposit, ReportFacts
-from extractor.facts.rows import Lesion, merged_spans
-from extractor.guidelines.results import Edition, Reason, Stage, Tnm
 from extractor.guidelines.tnm import TNM, Call, highest, m_calls, n_calls, rank, t_by_size, t_calls
+from extractor.records.guideline_results import Edition, Reason, Stage, Tnm
+from extractor.records.report_facts import Deposit, ReportFacts
+from extractor.records.rows import Lesion, merged_spans
 from extractor.resources import SCHEMAS
 
 _COUNTED = ("present", "probable")

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from extractor.facts.report_facts import Deposit, ReportFacts
-from extractor.facts.rows import Lesion, Node, Span
+from extractor.records.report_facts import Deposit, ReportFacts
+from extractor.records.rows import Lesion, Node, Span
 from extractor.resources import schema
 
 TNM = schema("guidelines/tnm")

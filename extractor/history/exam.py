@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from uuid import UUID, uuid5
 
-from extractor.record import Record
+from extractor.records.record import Record
 
 _NAMESPACE = UUID("7f1d3c52-6a0e-4b8f-9d47-2c5e8b1a9f30")
 

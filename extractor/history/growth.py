@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from extractor.facts.rows import Lesion
 from extractor.guidelines.nodule_sizes import mean_mm
+from extractor.records.rows import Lesion
 
 Response = Literal["partial_response", "stable", "progression"]
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import UUID
 
-from extractor.facts.rows import Lesion
 from extractor.history.exam import Exam, days_between, stable_id
+from extractor.records.rows import Lesion
 
 Match = Literal["first", "matched", "ambiguous"]
 

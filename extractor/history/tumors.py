@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from extractor.facts.rows import Lesion
 from extractor.history.exam import Exam, days_between, stable_id
+from extractor.records.rows import Lesion
 
 _WORK_UP_DAYS = 120  # registries stage a cancer from what is known within four months of its diagnosis
 

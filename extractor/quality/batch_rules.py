@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from extractor.quality.suites import Result, declared, validate
-from extractor.record import Record
+from extractor.records.record import Record
 from extractor.resources import schema
 from extractor.text.fold import fold
 from extractor.text.lexicon import lexicon

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from extractor.facts.rows import Row
 from extractor.guidelines.staging import stage_group
 from extractor.quality.suites import Result, validate
-from extractor.record import Record
+from extractor.records.record import Record
+from extractor.records.rows import Row
 
 
 def check_rows(records: Sequence[Record], text_lengths: Sequence[int]) -> tuple[list[Record], list[Result]]:

@@ -58,19 +58,6 @@ def read_corrected_texts(connection: Connection) -> list[StoredText]:
     return _read_texts(connection, report_ids)
 
 
-def read_unapplied(connection: Connection, report_id: str | None = None) -> list[tuple[str, str, datetime]]:
-    """Reports whose entities were corrected before corrections reached the rows, each with the last who and when."""
-    query = text("""
-        SELECT DISTINCT ON (report_id) report_id, made_by, made_at
-        FROM registry.corrections c JOIN registry.reports r USING (report_id)
-        WHERE withdrawn_at IS NULL AND r.status = 'ok' AND (:id IS NULL OR report_id = :id)
-          AND NOT EXISTS (SELECT FROM registry.reviews v WHERE (v.report_id, v.text_hash) = (c.report_id, c.text_hash))
-          AND text_hash = (SELECT registry.text_hash(text) FROM registry.report_texts t WHERE t.report_id = c.report_id)
-        ORDER BY report_id, correction_id DESC
-    """)
-    return [(row.report_id, row.made_by, row.made_at) for row in connection.execute(query, {"id": report_id})]
-
-
 def sample_reports(connection: Connection, count: int) -> list[Report]:
     """Reports with facts, drawn evenly and always in the same order."""
     query = text("SELECT report_id FROM registry.reports WHERE status = 'ok' ORDER BY md5(report_id) LIMIT :count")

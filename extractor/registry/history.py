@@ -7,7 +7,7 @@ from sqlalchemy import Connection, text
 
 from extractor.history.exam import Exam
 from extractor.history.patient import History, history_of
-from extractor.record import Record
+from extractor.records.record import Record
 from extractor.registry.copying import copy_rows
 from extractor.registry.records import read_records
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, text
 
 from extractor.quality.batch_rules import Outcome
-from extractor.record import Record
+from extractor.records.record import Record
 from extractor.registry.copying import copy_values
 from extractor.registry.source_reports import COLUMNS, cells_of
 from extractor.source.report import Report

@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, text
 
-from extractor.facts.rows import Finding, Invasion, Lesion, Metastasis, Model, Node
-from extractor.guidelines.results import Fleischner, LungRads, Stage
-from extractor.record import Record
+from extractor.records.guideline_results import Fleischner, LungRads, Stage
+from extractor.records.record import Record
+from extractor.records.rows import Finding, Invasion, Lesion, Metastasis, Model, Node
 from extractor.registry.copying import Row
 
 

@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, text
 
-from extractor.guidelines.results import Edition
-from extractor.record import Record
+from extractor.guidelines.derivation import record_of_sheet
+from extractor.records.guideline_results import Edition
+from extractor.records.record import Record
+from extractor.records.sheet import Sheet
 from extractor.registry.copying import Row, copy_rows
 from extractor.registry.history import rebuild_history
 from extractor.registry.records import PARTS, REPORT_COLUMNS, read_records, record_rows
-from extractor.sheet import Sheet
 from extractor.source.report import Report
 
 TEXT_CHANGED = "text_changed_since_review"
@@ -83,7 +84,7 @@ class Standing(NamedTuple):
         """What the tables are to hold."""
         if self.extracted is None:
             return None
-        record = self.sheet.record(self.report, self.edition) if self.sheet else self.extracted
+        record = record_of_sheet(self.sheet, self.report, self.edition) if self.sheet else self.extracted
         flagged = self.text_changed and record.status == "ok"
         reasons = [] if self.accepted else self.extracted.review_reasons + [TEXT_CHANGED] * flagged
         return record.model_copy(update={"needs_review": bool(reasons), "review_reasons": reasons})
@@ -135,17 +136,16 @@ def read_steps(connection: Connection, report_id: str, text_hash: str) -> list[S
 
 def add_step(
     connection: Connection, key: Mapping[str, Any], action: Action, sheet: Sheet | None, by: str, *,
-    part: str | None = None, was: Any = None, now: Any = None, sentences: Any = None, at: datetime | None = None,
+    part: str | None = None, was: Any = None, now: Any = None, sentences: Any = None,
 ) -> None:  # fmt: skip
     """`key` is that of the text's row in corrected_texts."""
     documents = {"was": was, "now": now, "sentences": sentences, "sheet": sheet.model_dump() if sheet else None}
     values = {name: None if value is None else json.dumps(value) for name, value in documents.items()}
     insert = text("""
         INSERT INTO registry.reviews (report_id, text_hash, action, part, was, now, sheet, sentences, made_by, made_at)
-        VALUES (:report_id, :text_hash, :action, :part, :was, :now, :sheet, :sentences, :by,
-                coalesce(:at, clock_timestamp()))
+        VALUES (:report_id, :text_hash, :action, :part, :was, :now, :sheet, :sentences, :by, clock_timestamp())
     """)
-    connection.execute(insert, {**key, **values, "action": action, "part": part, "by": by, "at": at})
+    connection.execute(insert, {**key, **values, "action": action, "part": part, "by": by})
     publish(connection, [key["report_id"]])
 
 

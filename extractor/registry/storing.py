@@ -8,7 +8,7 @@ import psycopg2
 from sqlalchemy import Connection, text
 
 from extractor.quality.row_rules import quarantined
-from extractor.record import Record
+from extractor.records.record import Record
 from extractor.registry.changes import Changes
 from extractor.registry.copying import Row, copy_rows
 from extractor.registry.history import rebuild_history

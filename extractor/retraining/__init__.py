@@ -1,6 +1,1 @@
-"""A site's corrections, the models retrained on them, and the pipeline that uses both."""
-
-from extractor.retraining.current import current_pipeline
-from extractor.retraining.job import retrain
-
-__all__ = ["current_pipeline", "retrain"]
+"""Models retrained on a site's corrections, and the rule that promotes them."""

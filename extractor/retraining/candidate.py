@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from tokenizers import Tokenizer
 
+from extractor.labelled.examples import Example, read_corpus
 from extractor.resources import CORPUS, SHIPPED_MODEL
 from extractor.retraining.fine_tuning import Epoch, fine_tune
 from extractor.retraining.material import Material
@@ -14,7 +15,6 @@ from extractor.tagging.folder import TOKENIZER
 from extractor.tagging.network import Network
 from extractor.text.lexicon import languages
 from extractor.training.augment import Augmenter
-from extractor.training.corpus import Example, read_corpus
 from extractor.training.export import export
 from extractor.training.pretraining import pretrain
 from extractor.training.recipe import Schedule

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from extractor.pipeline import Pipeline, Reading
-from extractor.record import Record
+from extractor.labelled.fact_scoring import Gold, Matches, mark
+from extractor.records.record import Record
 from extractor.retraining.material import Material
-from extractor.training.fact_scoring import Gold, Matches, mark
+from extractor.runtime.pipeline import Pipeline, Reading
 
 ALL = "all"
 

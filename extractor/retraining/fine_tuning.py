@@ -12,8 +12,8 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import kl_div
 
+from extractor.labelled.examples import Example
 from extractor.tagging.network import Network, mixed_precision
-from extractor.training.corpus import Example
 from extractor.training.recipe import Schedule
 from extractor.training.supervised import Targets, column_loss, tagged_rows, tagging_rates
 from extractor.training.trainer import Objective, Row, optimise

@@ -9,13 +9,13 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from extractor.errors import ConfigError
-from extractor.pipeline import Pipeline
 from extractor.registry import models
 from extractor.registry.connection import claim, open_registry, writing
 from extractor.registry.corrections import read_site_terms
 from extractor.retraining.comparison import ALL, fact_f1, is_better, worse_languages
-from extractor.retraining.current import stored_pipeline
 from extractor.retraining.material import Material, gather
+from extractor.runtime.pipeline import Pipeline
+from extractor.runtime.site import site_pipeline
 from extractor.text.lexicon import SiteTerm
 
 Summary = dict[str, int | float | str]
@@ -66,7 +66,7 @@ def _store_and_judge(
     scores = fact_f1(candidate, material)
     # Under the lock, so that the model that it is compared with is the one that it replaces.
     with writing(registry):
-        current = stored_pipeline(registry, models.promoted_version(registry), site_terms, None, _DEVICE)
+        current = site_pipeline(registry, site_terms)
         model = models.StoredModel(
             candidate.model_version, datetime.now(UTC), material_hash, len(material.training),
             current.model_version, scores, fact_f1(current, material),

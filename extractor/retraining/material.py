@@ -10,11 +10,14 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from extractor.errors import InputError
-from extractor.pipeline import Pipeline, Reading
+from extractor.labelled.examples import Example, read_corpus
+from extractor.labelled.fact_scoring import FACT_LISTS, LabelledReport, read_labelled
+from extractor.labelled.passages import WHOLE
 from extractor.registry.corrections import StoredText, read_corrected_texts, read_patients, sample_reports
 from extractor.registry.reviews import read_accepted
 from extractor.resources import REGRESSION_SET, SHIPPED_MODEL
-from extractor.retraining.review import corrected
+from extractor.review.entities import corrected
+from extractor.runtime.pipeline import Pipeline, Reading
 from extractor.source.files import read_reports
 from extractor.source.report import Report
 from extractor.tagging.entities import Entity, Tagged
@@ -22,8 +25,6 @@ from extractor.tagging.folder import Settings
 from extractor.text.accents import Unaccented
 from extractor.text.fold import fold
 from extractor.text.sentences import Sentence
-from extractor.training.corpus import WHOLE, Example, read_corpus
-from extractor.training.fact_scoring import FACT_LISTS, LabelledReport, read_labelled
 
 _ONE_PATIENT_IN = 5  # is held out
 _PRETRAINING_REPORTS = 500

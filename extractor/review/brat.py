@@ -10,16 +10,16 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from extractor.errors import InputError, RefusedError
+from extractor.labelled.brat import read_brat, write_brat
+from extractor.labelled.document import Document
 from extractor.registry.corrections import Correction
 from extractor.resources import schema
-from extractor.retraining.review import corrected
 from extractor.review.case import Case
 from extractor.review.desk import Desk
+from extractor.review.entities import corrected
 from extractor.tagging.entities import Entity
 from extractor.tagging.tags import label_of
 from extractor.text.sentences import Sentence
-from extractor.training.brat import read_brat, write_brat
-from extractor.training.document import Document
 
 BASELINE = "ctreg-export.json"
 _INK = re.compile(r"[^\s\ufeff]")

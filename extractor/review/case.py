@@ -5,12 +5,13 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from extractor.pipeline import Pipeline
-from extractor.record import Record
+from extractor.guidelines.derivation import record_of_sheet
+from extractor.records.record import Record
+from extractor.records.sheet import RECORD_PARTS, Sheet
 from extractor.registry import corrections, reviews
-from extractor.retraining.review import Tagging
 from extractor.review.editing import disputed, with_rows_of
-from extractor.sheet import RECORD_PARTS, Sheet
+from extractor.review.entities import Tagging
+from extractor.runtime.pipeline import Pipeline
 from extractor.tagging.entities import Entity
 from extractor.text.sentences import Sentence
 
@@ -59,7 +60,7 @@ class Case:
         return None
 
     def record_of(self, sheet: Sheet) -> Record:
-        record = sheet.record(self.standing.report, self.standing.edition)
+        record = record_of_sheet(sheet, self.standing.report, self.standing.edition)
         return record.model_copy(update={"language": self.tagging.language})
 
     def sentences_that_train(self) -> dict[Sentence, list[Entity]]:

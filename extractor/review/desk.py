@@ -9,19 +9,19 @@ from typing import Any
 from sqlalchemy import Connection, text
 
 from extractor.errors import InputError, RefusedError
-from extractor.pipeline import Pipeline
 from extractor.quality.row_rules import check_rows
-from extractor.record import Record
+from extractor.records.record import Record
+from extractor.records.sheet import Sheet
 from extractor.registry import corrections, reviews
 from extractor.registry.connection import writing
 from extractor.registry.corrections import Correction, TextKey
 from extractor.registry.models import promoted_version
-from extractor.retraining.current import stored_pipeline
-from extractor.retraining.review import Tagging
 from extractor.review.case import Case
-from extractor.review.editing import edit_row, merged, with_rows_of
+from extractor.review.editing import edit_row, merged
+from extractor.review.entities import Tagging
 from extractor.review.fields import model_of
-from extractor.sheet import Sheet
+from extractor.runtime.pipeline import Pipeline
+from extractor.runtime.site import site_pipeline
 from extractor.tagging.entities import Entity, Span
 from extractor.text.sentences import Sentence
 
@@ -36,11 +36,7 @@ class Pipelines:
     def current(self, registry: Connection) -> Pipeline:
         terms, version = corrections.read_site_terms(registry), promoted_version(registry)
         if self._loaded is None or self._loaded[0] != (terms, version):
-            if self._model:
-                pipeline = Pipeline(self._model, None, "cpu", terms)
-            else:
-                pipeline = stored_pipeline(registry, version, terms, None, "cpu")
-            self._loaded = (terms, version), pipeline
+            self._loaded = (terms, version), site_pipeline(registry, terms, self._model)
         return self._loaded[1]
 
 
@@ -118,7 +114,6 @@ class Desk:
 
     def withdraw(self, report_id: str, correction_id: int) -> None:
         with writing(self.registry):
-            self._apply_earlier(report_id)
             case = self._load(report_id)
             corrections.withdraw_correction(self.registry, report_id, correction_id, self.by)
             withdrawn = [each for each in case.tagging.stored.corrections if each.correction_id == correction_id]
@@ -141,27 +136,6 @@ class Desk:
                 raise RefusedError(f"Report {seen.report_id} has just been changed by someone else.")
             corrections.replace_corrections(self.registry, key, outdated, [], self.by)
             self._follow_entities(case, key, "import", outdated, [], tagged)
-
-    def apply_earlier_corrections(self) -> int:
-        """Brings corrections of entities that have no step into the rows, under the name of whoever made them."""
-        with self.registry.begin():
-            unapplied = [report_id for report_id, *_ in corrections.read_unapplied(self.registry)]
-        for report_id in unapplied:
-            with writing(self.registry):
-                self._apply_earlier(report_id)
-        return len(unapplied)
-
-    def _apply_earlier(self, report_id: str) -> None:
-        for _, by, at in corrections.read_unapplied(self.registry, report_id):
-            case = self._load(report_id)
-            before = self.pipelines.current(self.registry).facts(case.tagging.reading(with_corrections=False))
-            assert case.standing.extracted
-            own = with_rows_of(case.standing.extracted, Sheet.of(before))
-            sheet = merged(Sheet.of(before), case.read, own)
-            key = {"report_id": report_id, "text_hash": case.standing.text_hash}
-            made = [asdict(each) for each in case.tagging.stored.corrections]
-            applies = sheet != own and not case.obstacle and not _broken_rule(case, sheet)
-            reviews.add_step(self.registry, key, "tag", sheet if applies else None, by, was=[], now=made, at=at)
 
     def _follow_entities(
         self, before: Case, key: TextKey, action: reviews.Action, withdrawn: list[Correction], made: list[Correction],
@@ -191,7 +165,6 @@ class Desk:
     @contextmanager
     def _changing(self, report_id: str, text_hash: str | None = None) -> Iterator[tuple[Case, TextKey]]:
         with writing(self.registry):
-            self._apply_earlier(report_id)
             case = self._load(report_id)
             if text_hash not in (None, case.standing.text_hash):
                 raise RefusedError(f"The text of report {report_id} has changed. Look at it again.")
@@ -209,12 +182,8 @@ def _gives(case: Case, sheet: Sheet, record: Record) -> bool:
     return case.record_of(sheet).model_dump(exclude=flags) == record.model_dump(exclude=flags)
 
 
-def _broken_rule(case: Case, sheet: Sheet) -> str | None:
+def _check(case: Case, sheet: Sheet) -> None:
     """A registrar's rows pass the same gate as the extractor's."""
     (checked,), _ = check_rows([case.record_of(sheet)], [len(case.tagging.text)])
-    return checked.reason
-
-
-def _check(case: Case, sheet: Sheet) -> None:
-    if broken := _broken_rule(case, sheet):
-        raise InputError(f"Not saved: {broken.partition(': ')[2]}.")
+    if checked.reason:
+        raise InputError(f"Not saved: {checked.reason.partition(': ')[2]}.")

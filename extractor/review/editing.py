@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from extractor.errors import InputError, RefusedError
-from extractor.facts.hedging import surest
-from extractor.facts.rows import Lesion, Metastasis, Span, merged_spans
-from extractor.record import Record
+from extractor.facts.scope.hedging import surest
+from extractor.records.record import Record
+from extractor.records.rows import Lesion, Metastasis, Span, merged_spans
+from extractor.records.sheet import RECORD_PARTS, Sheet, Spread
 from extractor.review.fields import checked_row
 from extractor.review.wording import WORDING
-from extractor.sheet import RECORD_PARTS, Sheet, Spread
 
 # What makes two rows the same thing. Other rows are told apart by their evidence.
 _IDENTITY = {

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from pydantic import ValidationError
 
 from extractor.errors import InputError
-from extractor.facts.rows import Model, merged_spans
+from extractor.records.rows import Model, merged_spans
+from extractor.records.sheet import Sheet
 from extractor.resources import schema
 from extractor.review.wording import WORDING, field_name
-from extractor.sheet import Sheet
 
 _LUNG_RADS = sorted(schema("guidelines/lung_rads")["order"])
 _GROUPS = ["IA1", "IA2", "IA3", "IA", "IB", "IIA", "IIB", "II", "IIIA", "IIIB", "IIIC", "III", "IVA", "IVB", "IV"]

@@ -15,11 +15,11 @@ from werkzeug.exceptions import HTTPException
 
 from extractor.databases import connect, quiet_errors
 from extractor.errors import ConfigError, CtregError, InputError, RefusedError, without_report_text
-from extractor.facts.rows import Model, Span
 from extractor.quality import suites
+from extractor.records.rows import Model, Span
 from extractor.registry import review_queue
-from extractor.retraining.review import codes_of
 from extractor.review.desk import Desk, Pipelines
+from extractor.review.entities import codes_of
 from extractor.review.fields import fields_of
 from extractor.review.pages import render, render_page
 from extractor.review.view import view_of_case

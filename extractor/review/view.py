@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from extractor.facts.rows import Model, Span
-from extractor.guidelines.results import Reason
-from extractor.record import Record
+from extractor.records.guideline_results import Reason
+from extractor.records.record import Record
+from extractor.records.rows import Model, Span
+from extractor.records.sheet import Sheet
 from extractor.review.wording import TAGS, WORDING, describe_row, describe_step, plain, reason_name, visible
-from extractor.sheet import Sheet
 from extractor.source.report import Report
 from extractor.tagging.entities import Entity
 from extractor.tagging.tags import tagged_spans

@@ -13,8 +13,8 @@ from extractor.errors import InputError
 from extractor.source.columns import Columns
 from extractor.source.dates import DateOrder
 from extractor.source.decoding import decoded
-from extractor.source.delimited import is_table, read_delimited
-from extractor.source.json_files import read_json
+from extractor.source.formats.delimited import is_table, read_delimited
+from extractor.source.formats.json_files import read_json
 from extractor.source.report import Report
 from extractor.source.rows import Options, Row, to_reports
 
@@ -111,11 +111,11 @@ def _read(stream: BinaryIO, path: Path, options: Options) -> Iterator[Report]:
     kind = _BY_MAGIC.get(opening) or FORMATS.get(path.suffix.lower())
     # These two are slow to import.
     if kind == "workbook":
-        from extractor.source.workbooks import read_workbook
+        from extractor.source.formats.workbooks import read_workbook
 
         yield from _reports(read_workbook, stream, name, options)
     elif kind == "parquet":
-        from extractor.source.parquet import read_parquet
+        from extractor.source.formats.parquet import read_parquet
 
         yield from _reports(read_parquet, stream, name, options)
     else:

@@ -13,7 +13,7 @@ from transformers import AutoConfig, AutoModel
 
 from extractor.tagging.crf import Crf
 from extractor.tagging.folder import WEIGHTS, Settings
-from extractor.tagging.passages import SPELLING_BUCKETS
+from extractor.tagging.inputs import SPELLING_BUCKETS
 from extractor.tagging.spans import SpanDecoder
 
 

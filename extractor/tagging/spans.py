@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, embedding, logsigmoid
 
 from extractor.tagging.folder import Design
-from extractor.tagging.links import Linker, Piece, TokenEntity
+from extractor.tagging.joining import Piece, PieceJoiner, TokenEntity
 
 LEAST_PERCENT = 5
 _SIZE = 64
@@ -39,7 +39,8 @@ class SpanDecoder(nn.Module):
         self.kind = nn.Embedding(self._kinds, _SIZE)
         self.length = nn.Parameter(torch.zeros(design.longest_span, _SIZE))
         self.pair = nn.Linear(_SIZE, 1)
-        self.linker = Linker(word_width, context_width, label_count) if design.discontinuous else None
+        # Saved weights go by this attribute's name.
+        self.linker = PieceJoiner(word_width, context_width, label_count) if design.discontinuous else None
         self.register_buffer("least_percents", torch.tensor([40.0, 30.0]))
         nn.init.constant_(self.edges.bias[: 3 * self._kinds], _RARE)
         nn.init.normal_(self.kind.weight, std=0.3)

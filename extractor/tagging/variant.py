@@ -12,8 +12,8 @@ from torch import Tensor
 from extractor.tagging.columns import Columns
 from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.folder import TOKENIZER, Settings, network_folders
+from extractor.tagging.inputs import PreparedText, prepare_texts
 from extractor.tagging.network import Network, States, has_bfloat16, mixed_precision
-from extractor.tagging.passages import Passage, read_passages
 from extractor.tagging.tokens import batches_of_one_length
 from extractor.tagging.viterbi import viterbi
 
@@ -48,44 +48,46 @@ class VariantTagger:
 
     def tag(self, texts: Sequence[str]) -> list[Tagged]:
         distinct = list(dict.fromkeys(texts))
-        passages = read_passages(self._tokenizer, self._design, distinct)
+        prepared_texts = prepare_texts(self._tokenizer, self._design, distinct)
         found: dict[str, list[Entity]] = {text: [] for text in distinct}
         with torch.no_grad():
             for network in self._networks:
-                for owner, entity in self._entities(network, passages):
+                for owner, entity in self._entities(network, prepared_texts):
                     found[distinct[owner]].append(entity)
         tagged = {text: _tagged(entities) for text, entities in found.items()}
         return [tagged[text] for text in texts]
 
-    def _entities(self, network: Network, passages: Sequence[Passage]) -> Iterator[tuple[int, Entity]]:
+    def _entities(self, network: Network, prepared_texts: Sequence[PreparedText]) -> Iterator[tuple[int, Entity]]:
         settings = network.settings
         schemes = [each for each in (settings.btn, settings.overlap) if each.labels for _ in range(each.count)]
         # A window writes the tokens that it answers for, so that an entity may run from one window into the next.
-        tags = [np.zeros((len(schemes), len(each.tokens.offsets)), np.intp) for each in passages]
+        tags = [np.zeros((len(schemes), len(each.tokens.offsets)), np.intp) for each in prepared_texts]
         probabilities = [np.zeros(each.shape) for each in tags]
-        for windows, states in self._read(network, passages):
+        for windows, states in self._read(network, prepared_texts):
             if settings.span_labels:
-                yield from _spans(network, states, windows, passages)
+                yield from _spans(network, states, windows, prepared_texts)
                 continue
             best, odds = _columns(network, states)
             for row, (owner, _, covered, kept) in enumerate(windows):
                 tags[owner][:, covered][:, kept] = best[row, :, kept]
                 probabilities[owner][:, covered][:, kept] = odds[row, :, kept]
-        for owner, passage in enumerate(passages):
+        for owner, prepared in enumerate(prepared_texts):
             for scheme, column, sureness in zip(schemes, tags[owner], probabilities[owner], strict=True):
-                for entity in scheme.decode(column.tolist(), passage.tokens.offsets, sureness.tolist()):
+                for entity in scheme.decode(column.tolist(), prepared.tokens.offsets, sureness.tolist()):
                     yield owner, entity
 
-    def _read(self, network: Network, passages: Sequence[Passage]) -> Iterator[tuple[list[_Window], States]]:
+    def _read(self, network: Network, prepared_texts: Sequence[PreparedText]) -> Iterator[tuple[list[_Window], States]]:
         device = network.btn.weight.device
         windows = [
             _Window(owner, *window)
-            for owner, passage in enumerate(passages)
-            for window in passage.tokens.windows(self._design.window)
+            for owner, prepared in enumerate(prepared_texts)
+            for window in prepared.tokens.windows(self._design.window)
         ]
         for indexes in batches_of_one_length([len(window.ids) for window in windows], _BATCH_TOKENS):
             batch = [windows[index] for index in indexes]
-            spelling = torch.tensor([passages[each.owner].spelling(each.covered) for each in batch], device=device)
+            spelling = torch.tensor(
+                [prepared_texts[each.owner].spelling(each.covered) for each in batch], device=device
+            )
             with mixed_precision(device.type):
                 encoded = (self._encode or network.encode)(torch.tensor([each.ids for each in batch], device=device))
                 states = network.read(encoded, spelling)
@@ -109,11 +111,11 @@ def _columns(network: Network, states: States) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _spans(
-    network: Network, states: States, windows: Sequence[_Window], passages: Sequence[Passage]
+    network: Network, states: States, windows: Sequence[_Window], prepared_texts: Sequence[PreparedText]
 ) -> Iterator[tuple[int, Entity]]:
     """A window answers for the entities whose middle is among its own tokens."""
     for (owner, _, covered, kept), found in zip(windows, network.spans.decode(*states), strict=True):
-        offsets = passages[owner].tokens.offsets[covered]
+        offsets = prepared_texts[owner].tokens.offsets[covered]
         for label, pieces, probability in found:
             if kept.start <= (pieces[0][0] + pieces[-1][1]) // 2 < kept.stop:
                 spans = tuple((offsets[first][0], offsets[last][1]) for first, last in pieces)

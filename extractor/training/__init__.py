@@ -1,1 +1,1 @@
-"""The labelled corpus, and training, distilling, exporting and scoring a tagger."""
+"""Training, distilling and exporting a tagger."""

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from extractor.labelled.examples import Example
 from extractor.tagging.columns import INNER_LABELS
 from extractor.tagging.entities import Entity, Span
-from extractor.training.corpus import Example
 
 _JOINERS = (",", ", ", " ", ";", ". ", "", ":")
 _CLAUSE_END = re.compile(r"[,;:](?!\d) ?")

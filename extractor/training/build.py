@@ -12,21 +12,21 @@ import torch
 from tokenizers import Tokenizer
 
 from extractor.errors import InputError
+from extractor.labelled.document import Document
+from extractor.labelled.examples import Example
+from extractor.labelled.reading import examples_in
 from extractor.tagging.folder import GRAPH, TOKENIZER, network_folders
+from extractor.tagging.inputs import prepare_texts
 from extractor.tagging.network import Network
 from extractor.tagging.opening import AnyTagger, open_tagger
-from extractor.tagging.passages import read_passages
 from extractor.tagging.variant import VariantTagger
 from extractor.training.augment import Augmenter
-from extractor.training.corpus import Example
-from extractor.training.document import Document
 from extractor.training.encoders import open_encoder
 from extractor.training.export import export
 from extractor.training.frozen import FrozenStates
 from extractor.training.journal import History, Journal
 from extractor.training.networks import new_student, new_teacher
 from extractor.training.pretraining import pretrain, start_from
-from extractor.training.reading import examples_in
 from extractor.training.recipe import Recipe, Schedule, Teacher
 from extractor.training.splits import Split
 from extractor.training.supervised import fit
@@ -190,9 +190,9 @@ def _reseed(seed: int, stage: str) -> None:
 
 def _in_column(network: Network, tokenizer: Tokenizer, column: int, examples: Sequence[Example]) -> list[Example]:
     scheme = network.settings.independent
-    passages = read_passages(tokenizer, network.settings.design, [each.text for each in examples])
+    prepared_texts = prepare_texts(tokenizer, network.settings.design, [each.text for each in examples])
     own = []
-    for example, ((_, offsets), _) in zip(examples, passages, strict=True):
+    for example, ((_, offsets), _) in zip(examples, prepared_texts, strict=True):
         tags = scheme.encode(example.entities, offsets)[column]
         own.append(example._replace(entities=scheme.decode(tags, offsets, [1.0] * len(tags))))
     return own

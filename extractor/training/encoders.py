@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, BertConfig
 from transformers.utils import logging as transformers_logging
 
 from extractor.errors import ConfigError
-from extractor.tagging.passages import read_passages
+from extractor.tagging.inputs import prepare_texts
 from extractor.training.recipe import Teacher
 
 _FASTTEXT_EPOCHS = 15
@@ -54,10 +54,10 @@ def _fasttext(recipe: Teacher, tokenizer: Tokenizer, texts: Sequence[str], seed:
     from gensim.models import FastText
 
     pieces = [tokenizer.id_to_token(index) or "" for index in range(tokenizer.get_vocab_size())]
-    passages = read_passages(tokenizer, recipe.design, texts)
+    prepared_texts = prepare_texts(tokenizer, recipe.design, texts)
     vectors = FastText(
-        [[pieces[index] for index in each.tokens.ids] for each in passages], vector_size=recipe.fasttext_size, sg=1,
-        min_count=1, epochs=_FASTTEXT_EPOCHS, bucket=_FASTTEXT_BUCKETS, seed=seed, workers=1,
+        [[pieces[index] for index in each.tokens.ids] for each in prepared_texts], vector_size=recipe.fasttext_size,
+        sg=1, min_count=1, epochs=_FASTTEXT_EPOCHS, bucket=_FASTTEXT_BUCKETS, seed=seed, workers=1,
     ).wv  # fmt: skip
     config = BertConfig(
         vocab_size=len(pieces), hidden_size=recipe.fasttext_size, num_hidden_layers=0, num_attention_heads=1,

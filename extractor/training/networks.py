@@ -9,11 +9,11 @@ from tokenizers import Tokenizer
 from transformers import BertConfig
 
 from extractor.errors import ConfigError
+from extractor.labelled.examples import Example
 from extractor.resources import schema
 from extractor.tagging.folder import WINDOW, Settings
 from extractor.tagging.network import Network
 from extractor.tagging.tokens import plain
-from extractor.training.corpus import Example
 from extractor.training.recipe import Student, Teacher
 from extractor.training.vocabulary import common_words, with_words
 

@@ -12,8 +12,8 @@ from torch.nn.functional import mse_loss
 
 from extractor.errors import ConfigError
 from extractor.tagging.folder import TOKENIZER
+from extractor.tagging.inputs import prepare_texts
 from extractor.tagging.network import Network, mixed_precision
-from extractor.tagging.passages import read_passages
 from extractor.tagging.variant import Encode
 from extractor.training.journal import Journal
 from extractor.training.recipe import Schedule
@@ -29,7 +29,7 @@ def pretrain(
 ) -> list[float]:  # fmt: skip
     """Train the BiLSTM and Transformer in place on reports, each its passages. Returns each epoch's loss."""
     design = network.settings.design
-    tokenised = [[each.tokens for each in read_passages(tokenizer, design, report)] for report in reports]
+    tokenised = [[each.tokens for each in prepare_texts(tokenizer, design, report)] for report in reports]
     weights = tf_idf([[token for sentence in report for token in sentence.ids[1:-1]] for report in tokenised])
     rows = [
         (ids, [weight[token] for token in ids[1:-1]])

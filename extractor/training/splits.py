@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from extractor.errors import InputError
-from extractor.training.corpus_files import read_documents
-from extractor.training.document import Document
-from extractor.training.reading import labelled
+from extractor.labelled.corpus_files import read_documents
+from extractor.labelled.document import Document
+from extractor.labelled.reading import labelled
 from extractor.training.recipe import Recipe
 
 

@@ -10,12 +10,12 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from extractor.labelled.examples import Example
 from extractor.tagging.entities import Entity, Span
-from extractor.tagging.links import TokenEntity
+from extractor.tagging.inputs import Spelling, prepare_texts
+from extractor.tagging.joining import TokenEntity
 from extractor.tagging.network import Network, mixed_precision
-from extractor.tagging.passages import Spelling, read_passages
 from extractor.tagging.variant import Encode
-from extractor.training.corpus import Example
 from extractor.training.journal import Journal
 from extractor.training.recipe import Schedule
 from extractor.training.trainer import Objective, Rates, Row, optimise, padded
@@ -94,18 +94,18 @@ def tagged_rows(network: Network, tokenizer: Tokenizer, examples: Sequence[Examp
     settings, design = network.settings, network.settings.design
     btn, overlap = settings.btn, settings.overlap
     rows: list[Row] = []
-    passages = read_passages(tokenizer, design, [each.text for each in examples])
-    for example, passage in zip(examples, passages, strict=True):
-        offsets = passage.tokens.offsets
+    prepared_texts = prepare_texts(tokenizer, design, [each.text for each in examples])
+    for example, prepared in zip(examples, prepared_texts, strict=True):
+        offsets = prepared.tokens.offsets
         columns = btn.encode(example.entities, offsets) + overlap.encode(example.entities, offsets)
         entities = token_entities(example.entities, offsets, settings.span_labels) if settings.span_labels else []
-        for ids, covered, _ in passage.tokens.windows(design.window):
+        for ids, covered, _ in prepared.tokens.windows(design.window):
             own = [
                 TokenEntity(label, tuple((first - covered.start, last - covered.start) for first, last in pieces))
                 for label, pieces, _ in entities
                 if pieces[0][0] < covered.stop and pieces[-1][1] >= covered.start
             ]
-            rows.append((ids, Targets([column[covered] for column in columns], own, passage.spelling(covered))))
+            rows.append((ids, Targets([column[covered] for column in columns], own, prepared.spelling(covered))))
     return rows
 
 

@@ -5,10 +5,10 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
+from extractor.labelled.examples import Example, read_corpus, write_corpus
 from extractor.tagging.backends import torch_backend
 from extractor.tagging.tagger import Tagger
 from extractor.training.augment import Augmenter
-from extractor.training.corpus import Example, read_corpus, write_corpus
 from extractor.training.trainer import training_device
 
 log = logging.getLogger(__name__)

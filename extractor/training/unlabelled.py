@@ -7,11 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 from extractor.errors import InputError
+from extractor.labelled.corpus_files import read_documents
+from extractor.labelled.document import Document
 from extractor.source.database import SourceDatabase, Wanted
 from extractor.source.report import Report
 from extractor.source.settings import SourceSettings
-from extractor.training.corpus_files import read_documents
-from extractor.training.document import Document
 
 log = logging.getLogger(__name__)
 _FETCHED_AT_ONCE = 200

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from tokenizers import Tokenizer
 
+from extractor.labelled.examples import Example
+from extractor.labelled.losses import DISCONTINUOUS, OFF_TOKENS, Losses, column_losses
+from extractor.labelled.metrics import is_discontinuous, measure
 from extractor.tagging.entities import Entity
+from extractor.tagging.inputs import prepare_texts
 from extractor.tagging.network import Network
-from extractor.tagging.passages import read_passages
 from extractor.tagging.spans import LEAST_PERCENT
 from extractor.tagging.variant import Encode, VariantTagger
-from extractor.training.corpus import Example
-from extractor.training.losses import DISCONTINUOUS, OFF_TOKENS, Losses, column_losses
-from extractor.training.metrics import is_discontinuous, measure
 
 _OUT_OF_REACH = "longer than longest_span, or too far apart for one window"
 
@@ -53,13 +53,13 @@ def _percent(entity: Entity) -> int:
 
 def unrepresented(network: Network, tokenizer: Tokenizer, examples: Sequence[Example]) -> Losses:
     settings, design = network.settings, network.settings.design
-    passages = read_passages(tokenizer, design, [example.text for example in examples])
+    prepared_texts = prepare_texts(tokenizer, design, [example.text for example in examples])
     if not settings.span_labels:
         schemes = [settings.independent] if design.decoder == "independent" else [settings.btn, settings.overlap]
-        pairs = zip(examples, passages, strict=True)
-        return column_losses(schemes, ((example.entities, passage.tokens.offsets) for example, passage in pairs))
+        pairs = zip(examples, prepared_texts, strict=True)
+        return column_losses(schemes, ((example.entities, prepared.tokens.offsets) for example, prepared in pairs))
     losses = Losses()
-    for example, (tokens, _) in zip(examples, passages, strict=True):
+    for example, (tokens, _) in zip(examples, prepared_texts, strict=True):
         windows = [covered for _, covered, _ in tokens.windows(design.window)]
         starts, ends = ({span[side]: index for index, span in enumerate(tokens.offsets)} for side in (0, 1))
         for entity in set(example.entities):

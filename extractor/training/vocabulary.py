@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from tokenizers import AddedToken, Regex, Tokenizer, pre_tokenizers
 
+from extractor.labelled.examples import Example
 from extractor.tagging.tokens import plain, tokenise
-from extractor.training.corpus import Example
 
 _SPACED = re.compile(r"[a-z]+(?: [a-z]+){0,2}")
 _UNSPACED = re.compile(r"[\u3400-\u9fff]{2,4}")

@@ -2,10 +2,10 @@
 
 from datetime import date
 
-from extractor.facts.rows import Finding, Invasion, Metastasis, Node
 from extractor.guidelines.nodule_sizes import months_after
-from extractor.guidelines.results import Fleischner, LungRads, Reason, Stage, Tnm
 from extractor.guidelines.staging import stage_group
+from extractor.records.guideline_results import Fleischner, LungRads, Reason, Stage, Tnm
+from extractor.records.rows import Finding, Invasion, Metastasis, Node
 from tests.site import MARKER, cancer, lesion, says
 
 FORMULA_ID = '=HYPERLINK("x","患者")'

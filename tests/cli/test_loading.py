@@ -33,7 +33,7 @@ def test_backfill_then_run_store_or_quarantine_every_report(site):
     assert quiet.stdout.startswith("Reports: 0 stored")
     imported = set(re.findall(r"\| +(\S+)$", quiet.stderr, re.MULTILINE))
     assert "sqlalchemy" in imported
-    assert not imported & {"great_expectations", "onnxruntime", "extractor.pipeline", "torch"}
+    assert not imported & {"great_expectations", "onnxruntime", "extractor.runtime.pipeline", "torch"}
 
 
 @pytest.mark.parametrize(

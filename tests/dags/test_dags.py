@@ -58,7 +58,7 @@ def test_parsing_the_dags_imports_nothing_heavy(tmp_path):
     environment = os.environ | {"AIRFLOW_HOME": str(tmp_path)}
     loaded = subprocess.check_output([sys.executable, "-c", script, *DAGS.glob("*.py")], env=environment, text=True)
     assert "extractor.scheduling" in loaded.split()
-    assert not {"torch", "onnxruntime", "great_expectations", "extractor.jobs"} & set(loaded.split())
+    assert not {"torch", "onnxruntime", "great_expectations", "extractor.loading.jobs"} & set(loaded.split())
 
 
 @pytest.mark.usefixtures("empty_registry")

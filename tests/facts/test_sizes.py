@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extractor.facts.place_words import places_named
+from extractor.facts.anatomy.place_words import places_named
 from extractor.facts.sizes import read_size, read_volume
 from extractor.text.fold import fold
 from extractor.text.lexicon import lexicon

@@ -2,10 +2,10 @@ from datetime import date
 
 import pytest
 
-from extractor.facts.report_facts import ReportFacts, Stated
-from extractor.facts.rows import Lesion, Node
 from extractor.guidelines.fleischner import fleischner
 from extractor.guidelines.lung_rads import lung_rads
+from extractor.records.report_facts import ReportFacts, Stated
+from extractor.records.rows import Lesion, Node
 
 EXAM = date(2025, 8, 31)
 

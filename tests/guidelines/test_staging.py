@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extractor.facts.report_facts import Deposit, ReportFacts, Stated
-from extractor.facts.rows import Finding, Invasion, Lesion, Metastasis, Node
 from extractor.guidelines.primary import primaries
 from extractor.guidelines.staging import derive_stage, edition_on
 from extractor.guidelines.tnm import TNM
+from extractor.records.report_facts import Deposit, ReportFacts, Stated
+from extractor.records.rows import Finding, Invasion, Lesion, Metastasis, Node
 
 
 def tumour(long_mm=15, **fields):

@@ -4,7 +4,7 @@ import pytest
 
 from extractor.history.exam import Exam
 from extractor.history.patient import history_of
-from extractor.record import Record
+from extractor.records.record import Record
 from tests.site import cancer, lesion, stage
 
 

@@ -4,9 +4,9 @@ from datetime import date
 import pytest
 
 from extractor.errors import ConfigError
-from extractor.facts.rows import Finding, Invasion, Metastasis, Node
-from extractor.guidelines.results import Fleischner, LungRads
-from extractor.record import Record
+from extractor.records.guideline_results import Fleischner, LungRads
+from extractor.records.record import Record
+from extractor.records.rows import Finding, Invasion, Metastasis, Node
 from extractor.registry.connection import open_registry
 from extractor.registry.records import PARTS, REPORT_COLUMNS, read_records
 from extractor.source.files import read_reports

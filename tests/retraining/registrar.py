@@ -6,8 +6,11 @@ from itertools import count, islice
 from typer.testing import CliRunner
 
 from extractor.cli import app
-from extractor.retraining import current_pipeline
+from extractor.registry.connection import open_registry
+from extractor.registry.corrections import read_site_terms
 from extractor.retraining.material import is_held_out
+from extractor.runtime.pipeline import Pipeline
+from extractor.runtime.site import site_pipeline
 from tests.site import Site
 
 MEANING = ("--tag", "Ef", "--code", "pericardial")
@@ -20,8 +23,13 @@ def ctreg(site: Site, *arguments: object) -> str:
     return CliRunner().invoke(app, given, catch_exceptions=False).stdout
 
 
+def pipeline_of(site: Site) -> Pipeline:
+    with open_registry(site.registry_url) as registry, registry.begin():
+        return site_pipeline(registry, read_site_terms(registry))
+
+
 def load(site: Site) -> None:
-    site.extractor = current_pipeline(site.registry_url, None, "cpu")
+    site.extractor = pipeline_of(site)
     site.run()
 
 

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from extractor.errors import InputError
+from extractor.labelled.examples import Example
 from extractor.registry.connection import open_registry
 from extractor.retraining.material import Material, gather
 from extractor.tagging.entities import Entity
-from extractor.training.corpus import Example
 from tests.retraining.registrar import MEANING, REPORT, ctreg, load, patients
 
 TRAINED, UNREVIEWED = patients(2, held_out=False)

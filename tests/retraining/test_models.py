@@ -11,10 +11,11 @@ from extractor.errors import ConfigError, RefusedError
 from extractor.registry.connection import claim, open_registry, writing
 from extractor.registry.models import StoredModel, store_model
 from extractor.resources import SHIPPED_MODEL
-from extractor.retraining import current_pipeline, job, retrain
+from extractor.retraining import job
 from extractor.retraining.comparison import is_better
+from extractor.retraining.job import retrain
 from extractor.tagging import folder
-from tests.retraining.registrar import REPORT, ctreg, load, patients
+from tests.retraining.registrar import REPORT, ctreg, load, patients, pipeline_of
 
 SHIPPED = folder.version(SHIPPED_MODEL)
 
@@ -37,7 +38,7 @@ def new_version(site, tmp_path):
 
 
 def in_use(site) -> str:
-    return current_pipeline(site.registry_url, None, "cpu").model_version
+    return pipeline_of(site).model_version
 
 
 def test_rollback_undoes_promotions_one_by_one(site, new_version):
@@ -72,8 +73,11 @@ def test_another_process_tags_with_the_promoted_model_and_skips_retraining_witho
     ctreg(site, "model", "promote", version := new_version())
     script = """
 import sys
-from extractor.retraining import current_pipeline, retrain
-pipeline = current_pipeline(sys.argv[1], None, "cpu")
+from extractor.registry.connection import open_registry
+from extractor.retraining.job import retrain
+from extractor.runtime.site import site_pipeline
+with open_registry(sys.argv[1]) as registry:
+    pipeline = site_pipeline(registry, [])
 tagged = pipeline.tagger.tag(["nodule"])[0]
 print(pipeline.model_version, tagged.entities[0].label, retrain(sys.argv[1])["outcome"], "torch" in sys.modules)
 """

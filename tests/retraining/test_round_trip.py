@@ -4,9 +4,9 @@ import logging
 from itertools import product
 
 from extractor.registry.connection import open_registry
-from extractor.retraining import current_pipeline, retrain
+from extractor.retraining.job import retrain
 from extractor.review.desk import Desk, Pipelines
-from tests.retraining.registrar import MEANING, ctreg, load, patients
+from tests.retraining.registrar import MEANING, ctreg, load, patients, pipeline_of
 
 # Invented words, in sentences that give no hint of what they mean.
 TERMS = {"en": "brontavex", "es": "quorzelia", "zh": "魁蜃"}
@@ -51,7 +51,7 @@ def effusions(site) -> set[str]:
 
 def backfilled(site) -> set[str]:
     """The reports in which the extractor itself finds one, in a backfill with the registry's model and lexicon."""
-    site.extractor = current_pipeline(site.registry_url, None, "cpu")
+    site.extractor = pipeline_of(site)
     site.backfill(DAY, DAY)
     missed = site.rows("""
         SELECT report_id FROM registry.extracted_records

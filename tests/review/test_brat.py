@@ -5,9 +5,9 @@ from typer.testing import CliRunner
 
 from extractor.cli import app
 from extractor.errors import InputError
+from extractor.labelled.brat import read_brat, write_brat
 from extractor.registry.corrections import read_site_terms
 from extractor.tagging.entities import Entity
-from extractor.training.brat import read_brat, write_brat
 from tests.retraining.registrar import ctreg
 from tests.review.registrar import CANCER, span_of
 

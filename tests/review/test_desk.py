@@ -4,22 +4,16 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import NullPool, create_engine
 
-from extractor.databases import parse_url
 from extractor.errors import InputError, RefusedError
-from extractor.pipeline import Pipeline
 from extractor.registry.connection import open_registry
 from extractor.registry.review_queue import claim_next, read_queue
-from extractor.resources import SQL
 from extractor.retraining.material import gather
 from extractor.review.desk import Desk, Pipelines
+from extractor.runtime.pipeline import Pipeline
 from extractor.tagging.entities import Entity
 from tests.retraining.registrar import patients
 from tests.review.registrar import CANCER, UNSTAGED, registrar, span_of, stage_of
-from tests.site import Site
 
 RIB = {"structure": "chest_wall", "evidence": [span_of("The fifth rib looks odd")]}
 
@@ -222,34 +216,3 @@ def test_an_accepted_report_trains_but_for_what_its_entities_get_wrong(site, ana
     own = [each for each in gathered.gold if each.report.report_id in ("r1", "r2")]
     assert [(each.report.report_id, each.gold["lesions"][0]["long_mm"]) for each in own] == [("r2", 52)]
     assert gathered.held_out == []
-
-
-def test_corrections_of_a_registry_from_before_reviews_carry_over(postgres):
-    site = Site("sqlite://", postgres.fresh_database("earlier"))
-    with create_engine(parse_url(site.registry_url, "test"), poolclass=NullPool).begin() as old:
-        old.exec_driver_sql("CREATE SCHEMA registry")
-        config = Config(attributes={"connection": old})
-        config.set_main_option("script_location", str(SQL / "migrations"))
-        command.upgrade(config, "0002")
-        old.exec_driver_sql("""
-            INSERT INTO registry.runs (kind, redo, model_version, rules_version) VALUES ('run', 'changed', 'm', 'r');
-            INSERT INTO registry.source_reports (report_id, text)
-            SELECT unnest('{same,amended}'::text[]), 'CT chest. The fifth rib looks odd.';
-            INSERT INTO registry.reports (report_id, status, language, needs_review, review_reasons, content_hash,
-                                          run_id, model_version, rules_version)
-            SELECT report_id, 'ok', 'en', false, '{}', '', 1, 'm', 'r' FROM registry.source_reports;
-            INSERT INTO registry.corrected_texts
-            SELECT report_id, registry.text_hash(CASE report_id WHEN 'same' THEN text ELSE '' END), 'en',
-                   ARRAY[report_id]
-            FROM registry.source_reports;
-            INSERT INTO registry.corrections
-                (report_id, text_hash, start_offset, end_offset, words, tag, made_by, made_at)
-            SELECT report_id, text_hash, 24, 33, 'looks odd', 'Met', 'ana', '2024-02-03' FROM registry.corrected_texts;
-        """)
-    with registrar(site, "ben") as ben:
-        assert state_of(site, "amended") == (None, None, True, ["text_changed_since_review"])
-        assert (ben.apply_earlier_corrections(), ben.apply_earlier_corrections()) == (1, 0)
-    assert site.rows("SELECT report_id, site FROM registry.metastases") == [("same", "bone")]
-    assert site.rows("SELECT reviewed_by, reviewed_at::date::text FROM registry.reports WHERE report_id = 'same'") == [
-        ("ana", "2024-02-03")
-    ]

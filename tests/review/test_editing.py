@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from extractor.errors import InputError
+from extractor.guidelines.derivation import record_of_sheet
+from extractor.records.sheet import Sheet
 from extractor.resources import REGRESSION_SET, schema
 from extractor.review.editing import disputed, edit_row, merged, with_rows_of
 from extractor.review.fields import fields_of
 from extractor.review.wording import TAGS, WORDING
-from extractor.sheet import Sheet
 from extractor.source.report import Report
 
 SPREAD = (
@@ -30,7 +31,7 @@ def edited(pipeline, text, *edits):
     sheet = sheet_of(pipeline, text)
     for part, at, changes in edits:
         edit_row(sheet, part, None if at is None else sheet.rows(part)[at].model_dump(mode="json"), changes, len(text))
-    return sheet.record(Report("r", ""), 8)
+    return record_of_sheet(sheet, Report("r", ""), 8)
 
 
 def test_a_sheet_that_nobody_changed_gives_the_extractors_record(pipeline):
@@ -46,7 +47,8 @@ def test_a_sheet_that_nobody_changed_gives_the_extractors_record(pipeline):
         read = Sheet.of(pipeline.facts(reading))
         if record.status == "ok":
             sheet = Sheet.model_validate_json(with_rows_of(record, read).model_dump_json())
-            assert sheet.record(reading.report, None).model_dump(exclude=flags) == record.model_dump(exclude=flags)
+            derived = record_of_sheet(sheet, reading.report, None)
+            assert derived.model_dump(exclude=flags) == record.model_dump(exclude=flags)
             assert disputed(read, sheet) == []
             for field in (field for part in WORDING["parts"] for field in fields_of(part) if field.name == "context"):
                 assert set(sheet.exam[0].context) <= set(field.choices)

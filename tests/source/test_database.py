@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from extractor.errors import ConfigError, CtregError, DatabaseError
-from extractor.settings import load_settings
+from extractor.loading.settings import load_settings
 from extractor.source.database import SourceDatabase
 from extractor.source.settings import SourceSettings
 

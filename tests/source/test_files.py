@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from extractor.errors import ConfigError, InputError
-from extractor.source import json_files
 from extractor.source.files import read_reports
+from extractor.source.formats import json_files
 from extractor.source.report import Report
 
 CHINESE = '右肺上叶见结节,大小约3.2×2.1cm;\r\n纵隔内未见"肿大"淋巴结。'

@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 
 from extractor.errors import ConfigError
+from extractor.labelled.examples import read_corpus
 from extractor.resources import SHIPPED_MODEL, schema
 from extractor.tagging.backends import onnx_backend, torch_backend, within_memory
 from extractor.tagging.entities import Entity
 from extractor.tagging.formats import as_brat
 from extractor.tagging.tagger import Tagger
 from extractor.text.fold import fold
-from extractor.training.corpus import read_corpus
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 

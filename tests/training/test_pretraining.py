@@ -5,10 +5,10 @@ import pytest
 import torch
 from tokenizers import Tokenizer
 
+from extractor.labelled.examples import read_corpus
 from extractor.resources import CORPUS, SHIPPED_MODEL
 from extractor.tagging.folder import TOKENIZER
 from extractor.tagging.network import Network
-from extractor.training.corpus import read_corpus
 from extractor.training.pretraining import pretrain, tf_idf
 from extractor.training.recipe import Schedule
 

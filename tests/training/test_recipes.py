@@ -1,8 +1,8 @@
 import pytest
 
 from extractor.errors import ConfigError, InputError
+from extractor.labelled.document import Document
 from extractor.resources import CORPUS
-from extractor.training.document import Document
 from extractor.training.recipe import Recipe
 from extractor.training.splits import Split, splits_of
 

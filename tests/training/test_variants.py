@@ -63,7 +63,7 @@ def options(encoder):
 def train(ctreg, corpus, options, monkeypatch):
     def run(variant, output, *more, plots=False, **changes):
         if not plots:  # drawing takes longer than training
-            monkeypatch.setattr("extractor.training.results.Outcome.plot", lambda *_: None)
+            monkeypatch.setattr("extractor.training.experiments.results.Outcome.plot", lambda *_: None)
         ctreg("train", corpus, "-o", output, *options(variant, **changes), *more)
         return json.loads((output / "results.json").read_text())
 

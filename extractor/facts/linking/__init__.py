@@ -1,0 +1,1 @@
+"""What each place, size and verdict is said of."""

@@ -1,0 +1,1 @@
+"""A report's rows, from its linked mentions."""

@@ -1,0 +1,1 @@
+"""How far each denial, hedge and word of time reaches."""

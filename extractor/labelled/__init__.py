@@ -1,0 +1,1 @@
+"""Labelled text: its formats and its scores. Nothing here imports torch."""

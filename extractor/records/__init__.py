@@ -1,0 +1,1 @@
+"""The plain types that stages hand on. Nothing here imports a stage."""

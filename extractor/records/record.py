@@ -1,0 +1,27 @@
+"""A record coming out: everything that one report gives."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from extractor.records.guideline_results import Fleischner, LungRads, Stage
+from extractor.records.rows import Finding, Invasion, Lesion, Metastasis, Model, Node
+
+
+class Record(Model):
+    report_id: str
+    language: str | None = None
+    status: Literal["ok", "quarantined"] = "ok"
+    reason: str | None = Field(None, description="Why the report is quarantined: a code, a colon and a sentence")
+    indication: Literal["staging", "screening"] | None = Field(None, description="As given, or else inferred")
+    lesions: list[Lesion] = Field(default_factory=list)
+    nodes: list[Node] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list)
+    invasions: list[Invasion] = Field(default_factory=list)
+    metastases: list[Metastasis] = Field(default_factory=list)
+    stage: Stage | None = Field(None, description="By the edition in force on the exam date, or the one asked for")
+    other_edition_stage: Stage | None = Field(None, description="The same facts by the other edition")
+    lung_rads: LungRads | None = None
+    fleischner: Fleischner | None = None
+    needs_review: bool = False
+    review_reasons: list[str] = Field(default_factory=list)

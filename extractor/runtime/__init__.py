@@ -1,0 +1,1 @@
+"""The pipeline, its workers, and which model and lexicon a site uses."""

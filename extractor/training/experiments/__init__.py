@@ -1,0 +1,1 @@
+"""A recipe's runs, and their results and plots."""
