@@ -12,6 +12,7 @@ SQL = _ROOT / "sql"
 CORPUS = _ROOT / "corpus"
 REGRESSION_SET = CORPUS / "regression"
 SHIPPED_MODEL = PACKAGE / "model"
+SHIPPED_LINKER = SHIPPED_MODEL / "linker"
 
 
 @cache

@@ -1,62 +1,47 @@
-"""A sentence's entities as a row of terms, each knowing the words between it and the one before."""
+"""A report's entities as one row of terms with no overlaps. The linker fills in what each means."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache
+from operator import itemgetter
 from typing import Literal
 
-from extractor.facts.tidying import tidy
 from extractor.records.rows import Assertion, Span
 from extractor.resources import schema
-from extractor.tagging.entities import Tagged
-from extractor.text.lexicon import Lexicon
+from extractor.tagging.entities import Entity
+from extractor.tagging.tags import label_of
 from extractor.text.sentences import Sentence
 
-ANATOMY = frozenset({"place", "organ", "pleura", "bronchus", "vessel", "vertebra"})
-NOUNS = frozenset({"mass", "lymph", "opacity", "effusion", "paop", "finding"})
-VERDICTS = frozenset({"malignancy", "metastasis", "benign"})
-RELATIONS = frozenset({"invasion", "contact", "obstruction", "retraction"})
-HEADS = NOUNS | VERDICTS | RELATIONS
-HEDGES = frozenset({"probable", "possible"})
-LISTING = frozenset({"and", "or", "comma"})
-NEAR = 16  # characters of other text between two terms of one phrase
+Status = Literal["present", "probable", "possible", "absent", "past", "unasserted"]
 
-Time = Literal["now", "past", "gone", "question", "advice"]
+HEADS = frozenset(schema("codes")["heads"])
+VERDICTS = ("Ca", "Met", "Ben")
+PLACES = ("L", "A", "Pl", "Br", "V", "VB")
+MEASURES = ("S", "Old", "Me")
+SURENESS: dict[str, int] = {"possible": 1, "probable": 2, "present": 3}
 
-# How far each linking word sets two terms apart. A modifier goes to the head that is nearest by this measure.
-_DISTANCE = {
-    "but": 6.0, "comma": 4.0, "with": 3.0, "because": 3.0, "and": 2.0, "or": 2.0, "which": 2.0, "for": 1.0, "by": 1.0,
-    "colon": 1.0, "close": 1.0, "from": 1.0, "verb": 0.5, "open": 0.3, "in": 0.2,
-}  # fmt: skip
-_LIST_DISTANCE = 0.6
-_HEDGE_DISTANCE = 2.0
-_CLAUSE_ENDS = frozenset({"comma", "but", "colon"})
-_COMMA = frozenset({"comma"})
-_IMPLIED = {"causing": "with", "against": "and"}
-_BRACKETED = re.compile(r"\([^()]*\)|\[[^][]*\]")
-_LOBES, _REGIONS = schema("anatomy")["lobes"], schema("anatomy")["regions"]
+_VALUE = r"\d+(?:[.,]\d+)?(?: ?(?:[cm]m|[厘毫]米|m(?![a-z])))?"
+_MEASUREMENT = re.compile(rf"{_VALUE}(?:(?:\([^()\d]{{1,14}}\))?(?: ?[x×*~] ?|- ?| - ){_VALUE}){{0,3}}")
+_WORD = re.compile(r"[a-z]+")
+
+_Piece = tuple[int, int, str, float]  # start, end, tag and confidence
 
 
 @dataclass(slots=True, eq=False)
 class Term:
-    kind: str
+    tag: str  # the labelling guide's; empty where the linker takes it for no entity
     start: int
     end: int
-    places: list["Place"]  # of a head
-    modifiers: list["Term"]  # of a head
-    text: str = ""
+    text: str
+    sentence: int  # its sentence's index
     confidence: float = 1.0
-    codes: tuple[str, ...] = ()
-    links: frozenset[str] = frozenset()  # the linking words before it
-    gap: int = 0  # how many characters of other text stand before it
-    sentence: int = 0  # where its sentence starts
-    index: int = 0
-    clause: int = 0
-    at: float = 0.0  # its position, by the measure of linking words
-    assertion: Assertion = "present"
-    time: Time = "now"
-    aside: bool = False  # a head that is only a part of another thing, a likeness, or what a thing is compared with
+    codes: frozenset[str] = frozenset()
+    status: Status = "present"
+    targets: list["Term"] = field(default_factory=list)  # the heads that it is said of
+    parts: list["Term"] = field(default_factory=list)  # what is said of it, in the report's order
+    same: dict["Term", float] = field(default_factory=dict)  # earlier heads, with the chance that each is this thing
+    odds: dict[str, float] = field(default_factory=dict)  # a head's chance of each code, where it is not negligible
 
     @property
     def span(self) -> Span:
@@ -64,150 +49,85 @@ class Term:
 
     @property
     def holds(self) -> bool:
-        return self.time == "now" and self.assertion != "absent"
-
-    def means(self, kind: str, *codes: str) -> bool:
-        """Whether it is of this kind and, if any codes are given, has one of them."""
-        return self.kind == kind and not (codes and set(codes).isdisjoint(self.codes))
-
-    def shares_clause(self, other: "Term") -> bool:
-        return self.sentence == other.sentence and self.clause == other.clause
-
-
-NOTHING = Term("", 0, 0, [], [], clause=-1, index=-1)  # what lies past either end of a sentence
-
-
-@dataclass(slots=True, eq=False)
-class Place:
-    kind: str  # lung, station, side, pleura, airway, vessel or organ
-    name: str = ""
-    side: str | None = None
-    level: str | None = None
-    segment: str | None = None
-    station: str | None = None
-    count: int = 0  # how many bones it names; 0 where it does not tell
-    first: Term = NOTHING
-    last: Term = NOTHING
+        """Whether it is said of this exam, if only as a possibility."""
+        return self.status in SURENESS
 
     @property
-    def lobe(self) -> str | None:
-        lobe: str | None = _LOBES.get(f"{self.side} {self.level}")
-        return lobe
-
-    def copy(self, first: Term, last: Term) -> "Place":
-        return Place(self.kind, self.name, self.side, self.level, self.segment, self.station, self.count, first, last)
+    def counts(self) -> bool:
+        return self.status in ("present", "probable")
 
     @property
-    def region(self) -> str:
-        return str(_REGIONS[self.name])
+    def assertion(self) -> Assertion:
+        return self.status if self.status in ("present", "probable", "possible") else "absent"
 
-    @property
-    def start(self) -> int:
-        return self.first.start
+    def means(self, tag: str, *codes: str) -> bool:
+        """Whether it has this tag and, if any codes are given, one of them."""
+        return self.tag == tag and not (codes and self.codes.isdisjoint(codes))
 
-
-def has(items: Iterable[Term | Place], *kinds: str) -> bool:
-    for item in items:  # noqa: SIM110 (a third of the time of `any`, in the linker's commonest call)
-        if item.kind in kinds:
-            return True
-    return False
+    def said(self, *tags: str) -> list["Term"]:
+        """Its parts with these tags that hold."""
+        return [part for part in self.parts if part.tag in tags and part.holds]
 
 
-def has_side(places: Iterable[Place]) -> bool:
-    return any(place.side for place in places)
+def surest(assertions: Iterable[Assertion | None]) -> Assertion | None:
+    return max(filter(None, assertions), key=lambda each: SURENESS.get(each, 0), default=None)
 
 
-@dataclass(slots=True, eq=False)
-class Statement:
-    sentence: Sentence
-    text: str
-    terms: list[Term]
-    clauses: list[list[Term]]
-    closing: frozenset[str]  # the linking words after the last term
-    kinds: set[str]  # every kind that a term of it has or had, so that a step with nothing to do can return at once
-    places: list[Place] = field(default_factory=list)
-    unit: str | None = None  # of sizes that name none
-
-    def recast(self, term: Term, kind: str) -> None:
-        term.kind = kind
-        self.kinds.add(kind)
-
-    def clause(self, number: int) -> list[Term]:
-        return self.clauses[number] if 0 <= number < len(self.clauses) else []
-
-    def ahead(self, term: Term) -> list[Term]:
-        """The rest of the term's clause."""
-        clause = self.clause(term.clause)
-        return clause[max(0, term.index + 1 - clause[0].index) :] if clause else []
-
-    def behind(self, term: Term) -> list[Term]:
-        clause = self.clause(term.clause)
-        return clause[: max(0, term.index - clause[0].index)] if clause else []
-
-    def next(self, term: Term) -> Term:
-        return self.terms[term.index + 1] if term.index + 1 < len(self.terms) else NOTHING
-
-    def previous(self, term: Term) -> Term:
-        return self.terms[term.index - 1] if 0 < term.index <= len(self.terms) else NOTHING
-
-    def between(self, first: Term, last: Term) -> list[Term]:
-        return self.terms[first.index + 1 : last.index]
-
-    def links_between(self, first: Term, last: Term) -> set[str]:
-        return {link for term in self.terms[first.index + 1 : last.index + 1] for link in term.links}
-
-    def links_after(self, term: Term) -> frozenset[str]:
-        return self.closing if term is self.terms[-1] else self.next(term).links
-
-    def evidence(self, *terms: Term) -> Span:
-        """The clauses that hold the terms."""
-        numbers = sorted([term.clause for term in terms])
-        return self.clauses[numbers[0]][0].start, self.clauses[numbers[-1]][-1].end
+@cache
+def _tags() -> dict[str, str]:
+    return {label_of(tag): tag for tag in schema("labels")["tags"]}
 
 
-def read_statement(sentence: Sentence, folded: str, tagged: Tagged, lexicon: Lexicon) -> Statement:
-    offset = sentence.start
-    text = folded[offset : sentence.end].replace("\n", " ")
-    terms: list[Term] = []
-    clauses: list[list[Term]] = []
-    kinds = set()
-    read, at, in_brackets = 0, 0.0, False
-    for start, end, kind, confidence in tidy(text, tagged.entities, lexicon):
-        words = text[start:end]
-        links, distance, gap = _gap(text[read:start], lexicon)
-        one_aside = in_brackets and kind == "measure_type" and links == _COMMA  # "(short axis 13 mm, SUVmax 7)"
-        in_brackets = "open" in links or (in_brackets and "close" not in links)
-        term = Term(
-            kind, offset + start, offset + end, [], [], words, confidence, lexicon.codes(kind, words), links, gap
-        )
-        if one_aside or (kind in ANATOMY and links and terms and _continues_list(term, clauses[-1], lexicon)):
-            distance = _LIST_DISTANCE
-        elif not (terms and links.isdisjoint(_CLAUSE_ENDS)):
-            clauses.append([])
-        at += distance + (_HEDGE_DISTANCE if kind in HEDGES else 0.01)
-        term.sentence, term.index, term.clause, term.at = offset, len(terms), len(clauses) - 1, at
-        terms.append(term)
-        clauses[-1].append(term)
-        kinds.add(kind)
-        read = end
-    return Statement(sentence, text, terms, clauses, _gap(text[read:], lexicon)[0], kinds)
+def terms_of(folded: str, sentences: Sequence[Sentence], entities: Iterable[Sequence[Entity]]) -> list[Term]:
+    """Each sentence's entities have offsets into that sentence."""
+    terms = []
+    for number, (sentence, own) in enumerate(zip(sentences, entities, strict=True)):
+        text, offset = folded[sentence.start : sentence.end], sentence.start
+        terms += [
+            Term(tag, offset + start, offset + end, text[start:end], number, confidence)
+            for start, end, tag, confidence in _row(text, own)
+        ]
+    return terms
 
 
-def _continues_list(term: Term, clause: list[Term], lexicon: Lexicon) -> bool:
-    """A comma between two places ends no clause. In Chinese it does, once the clause has said something."""
-    if clause[-1].kind not in ANATOMY or term.gap >= NEAR:
-        return False
-    if not term.links & LISTING or term.links & {"but", "with", "verb", "which"}:
-        return False
-    return "comma" not in term.links or lexicon.comma_lists or not has(clause, *HEADS, "normal", "size", "negation")
+def _row(text: str, entities: Sequence[Entity]) -> list[_Piece]:
+    """Where the tagger's heads or columns claim the same words, the surer entity stands."""
+    pieces = [
+        (*_whole(text, spans[0][0], spans[-1][1], tag), tag, confidence)
+        for label, spans, confidence in entities
+        if (tag := _tags().get(label)) and spans[0][0] < spans[-1][1]
+    ]
+    kept: list[_Piece] = []
+    for piece in sorted(pieces, key=itemgetter(0, 1)):
+        if kept and _opens(kept[-1], piece):
+            piece = (kept[-1][1] + (text[kept[-1][1]] == " "), *piece[1:])
+        while kept and piece[0] < kept[-1][1] and _outranks(piece, kept[-1]):
+            kept.pop()
+        if not kept or piece[0] >= kept[-1][1]:
+            kept.append(piece)
+    return kept
 
 
-@lru_cache(50_000)
-def _gap(text: str, lexicon: Lexicon) -> tuple[frozenset[str], float, int]:
-    """The linking words in the text between two terms, how far they set the terms apart, and its length."""
-    links = {"minus"} if text.lstrip().startswith("(-)") else set()
-    text = _BRACKETED.sub("", text)
-    links.update(code for code, _ in lexicon.scan("links", text))
-    links.update([implied for link, implied in _IMPLIED.items() if link in links])
-    length = len(text.strip()) * (1 if lexicon.spaces else 3)
-    return frozenset(links), sum(_DISTANCE.get(link, 0.0) for link in sorted(links)) + min(length, 60) / 50, length
+def _whole(text: str, start: int, end: int, tag: str) -> Span:
+    """A term is whole words, or a whole measurement."""
+    is_number = tag in MEASURES and any(map(str.isdigit, text[start:end]))
+    if not is_number and not (text[start - 1 : start].islower() or text[end : end + 1].islower()):
+        return start, end
+    for found in (_MEASUREMENT if is_number else _WORD).finditer(text, max(0, start - 30), end + 30):
+        is_item = text[start - 1 : start] in ("-", ",") and _WORD.match(text, max(0, found.start() - 1))  # "im45-12 mm"
+        if found.start() < end and start < found.end() and not (is_number and is_item and found.start() < start):
+            start, end = min(start, found.start()), max(end, found.end())
+    return start, end
+
+
+def _opens(adjective: _Piece, noun: _Piece) -> bool:
+    """One head found a noun with its adjective, as in 微小结节, and the other head the adjective."""
+    overlap = adjective[0] == noun[0] and adjective[1] + 1 < noun[1]
+    return overlap and adjective[2] in ("Deg", "Many", "Big") and noun[2] in HEADS
+
+
+def _outranks(piece: _Piece, other: _Piece) -> bool:
+    (start, end, tag, confidence), (other_start, other_end, other_tag, other_confidence) = piece, other
+    if "Me" in (tag, other_tag):  # a size's own dimensions
+        return other_tag == "Me" and (tag in ("S", "Old") or confidence > other_confidence)
+    return (confidence, end - start) > (other_confidence, other_end - other_start)

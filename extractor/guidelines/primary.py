@@ -12,11 +12,7 @@ def is_called(lesion: Lesion, *suspicions: str) -> bool:
 
 
 def infer_indication(facts: ReportFacts) -> str | None:
-    if "known_lung_cancer" in facts.context or (
-        "known_cancer" in facts.context
-        and "other_cancer" not in facts.context
-        and any((lesion.long_mm or 0) >= _SCAR_MM and lesion.suspicion in (None, "primary") for lesion in facts.lesions)
-    ):
+    if "known_lung_cancer" in facts.context:
         return "staging"
     return "screening" if "screening" in facts.context or facts.stated_lung_rads else None
 

@@ -38,11 +38,11 @@ def derive_stage(facts: ReportFacts, tumours: list[Lesion], edition: Edition) ->
     stated = {part: each.value for part, each in facts.stated_tnm.items()}
     for part in calls.keys() & stated.keys():
         value = stated[part] if edition == 9 else _NINTH_ONLY.get(stated[part], stated[part])
-        if _fills(value, calls[part].category):
+        if _disagrees(value, calls[part].category) and not _fills(value, calls[part].category):
+            flags.add("stated_stage_differs")
+        if _fills(value, calls[part].category) or _raises(part, value, calls[part]):
             calls[part] = Call(value, "stated", facts.stated_tnm[part].evidence)
             upper[part] = highest(part, [upper[part], calls[part]])
-        elif _disagrees(value, calls[part].category):
-            flags.add("stated_stage_differs")
     t, n, m = (call.category for call in calls.values())
     upper_t, upper_n, upper_m = (call.category for call in upper.values())
     checks = _checks(facts, tumour, m) | {
@@ -69,8 +69,13 @@ def derive_stage(facts: ReportFacts, tumours: list[Lesion], edition: Edition) ->
 
 
 def _fills(stated: str, derived: str) -> bool:
-    """A written category only fills a part that the findings leave untold."""
+    """A written category fills a part that the findings leave untold."""
     return derived in ("TX", "NX") or (derived == "M1" and stated.startswith("M1"))
+
+
+def _raises(part: str, stated: str, derived: Call) -> bool:
+    """The radiologist saw more than was written. A written category never lowers one."""
+    return _disagrees(stated, derived.category) and rank(part, Call(stated, "stated", [])) > rank(part, derived)
 
 
 def _disagrees(stated: str, derived: str) -> bool:

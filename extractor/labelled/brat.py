@@ -137,7 +137,8 @@ def _countings(text: str, has_mark: bool) -> Iterator[Callable[[int], int]]:
     yield lambda offset: offset
     short = [found.start() - before for before, found in enumerate(re.finditer("\r\n", text))]
     yield lambda offset: offset + bisect_left(short, offset)
-    yield Unaccented(text).to_original
+    bare = Unaccented(text)
+    yield lambda offset: bare.to_original((offset, offset))[0]
     if has_mark:
         yield lambda offset: offset - 1
     for counted_twice in ("(?<!\r)\n", "[\U00010000-\U0010ffff]"):

@@ -69,8 +69,7 @@ def as_conll(document: Document, columns: int = 1, comments: bool = True) -> str
     tokens = _tokens(document)
     starts = [start for start, _ in tokens]
     passages = cut(document, 1)
-    move = passages.unaccented.to_original
-    sentences = holding([(move(start), move(end)) for start, end in passages.passages], entities)
+    sentences = holding(map(passages.cleaned.to_original, passages.passages), entities)
     # Between them the sentences take every token, even one that folding hides.
     firsts = [0, *(bisect_left(starts, start) for (start, _), _ in sentences[1:]), len(tokens)]
     for (first, last), (_, own) in zip(pairwise(firsts), sentences or [((0, 0), [])], strict=True):

@@ -49,10 +49,10 @@ def in_order(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(pieces)
 
 
-def moved(entities: Iterable[Entity], move: Callable[[int], int]) -> list[Entity]:
+def moved(entities: Iterable[Entity], move: Callable[[Span], Span]) -> list[Entity]:
     """The entities in another form of their text, whose offsets `move` gives. What has no place there is left out."""
     kept = []
     for entity in entities:
-        if spans := tuple((first, last) for start, end in entity.spans if (first := move(start)) < (last := move(end))):
+        if spans := tuple((start, end) for start, end in map(move, entity.spans) if start < end):
             kept.append(entity._replace(spans=spans))
     return kept

@@ -33,8 +33,8 @@ def examples_of(documents: Iterable[Document], passage_characters: int = 0) -> l
     for document in documents:
         if document.fields.get("reason") and not document.entities:
             continue  # `ctreg tag` refused it, so its want of entities is no label
-        unaccented, folded, language, passages = cut(document, passage_characters)
-        entities = moved(document.entities, unaccented.from_original) if unaccented.marks else document.entities
+        cleaned, folded, language, passages = cut(document, passage_characters)
+        entities = moved(document.entities, cleaned.from_original) if cleaned.is_changed else document.entities
         for (start, end), own in holding(passages, entities):
             shifted = [entity.shifted(-start) for entity in own] if start else own
             examples.append(Example(folded[start:end], shifted, language))

@@ -80,7 +80,7 @@ def _entity(item: dict[str, Any], text: str) -> Entity:
     if not pieces or not all(0 <= start < end <= len(text) for start, end in pieces):
         raise ValueError("a span is empty or lies outside the text")
     # JSON has no words to check offsets by, so this is the one sure sign that they were counted on composed letters.
-    if any(Unaccented(text[edge : edge + 1]).marks for piece in pieces for edge in piece):
+    if any(Unaccented(f" {text[edge : edge + 1]}").is_changed for piece in pieces for edge in piece):
         raise ValueError("a span parts a letter from its accent, as when the text is changed to NFD after labelling")
     try:
         confidence = 1.0 if confidence is None else float(confidence)

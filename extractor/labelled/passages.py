@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from extractor.labelled.document import Document, in_order
 from extractor.tagging.entities import Entity, Span
-from extractor.text.accents import Unaccented
-from extractor.text.fold import fold
+from extractor.text.cleaning import Cleaned
 from extractor.text.language import detect_language
 from extractor.text.lexicon import languages, lexicon
 from extractor.text.sentences import split_sentences
@@ -20,23 +19,23 @@ _CONTENT = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 
 
 class Cut(NamedTuple):
-    unaccented: Unaccented
-    folded: str  # of the unaccented text
+    cleaned: Cleaned
+    folded: str
     language: str
     passages: list[Span]  # in the folded text
 
 
 def cut(document: Document, passage_characters: int = 0) -> Cut:
     """Sentences as extraction finds them; or all the text, in runs of sentences that long. The labels play no part."""
-    unaccented = Unaccented(document.text)
-    folded = fold(unaccented.text)
+    cleaned = Cleaned(document.text)
+    folded = cleaned.folded
     language = document.language or detect_language(folded) or ""
     if not document.id or passage_characters == WHOLE:
-        return Cut(unaccented, folded, language, [(0, len(folded))] if folded.strip() else [])
+        return Cut(cleaned, folded, language, [(0, len(folded))] if folded.strip() else [])
     words = lexicon(language if language in languages() else _OTHER_LANGUAGES_AS)
-    sentences = [(each.start, each.end) for each in split_sentences(unaccented.text, folded, words)]
+    sentences = [(each.start, each.end) for each in split_sentences(cleaned.text, folded, words)]
     passages = _packed(folded, sentences, passage_characters) if passage_characters else sentences
-    return Cut(unaccented, folded, language, passages)
+    return Cut(cleaned, folded, language, passages)
 
 
 def holding(passages: Iterable[Span], entities: list[Entity]) -> list[tuple[Span, list[Entity]]]:

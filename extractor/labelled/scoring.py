@@ -53,7 +53,7 @@ def tag_documents(
     return [
         moved(
             [entity.shifted(start) for start, _ in each.passages for entity in next(tagged)],
-            each.unaccented.to_original,
+            each.cleaned.to_original,
         )
         for each in cuts
     ]

@@ -1,6 +1,6 @@
 """Why a person should look at a report's record."""
 
-from extractor.facts.terms import Statement
+from extractor.facts.linking.linker import Graph
 from extractor.records.guideline_results import Stage
 from extractor.records.record import Record
 from extractor.records.report_facts import ReportFacts
@@ -9,7 +9,7 @@ from extractor.records.rows import Lesion
 _TUMOUR_MM = 8
 _UNSURE = 0.6
 # The kinds of entity that a stage turns on.
-_DECISIVE = frozenset({"size", "prior_size", "lymph", "invasion", "metastasis", "malignancy", "possible", "negation"})
+_DECISIVE = frozenset({"S", "Old", "Ly", "Inv", "Met", "Ca", "Poss", "No"})
 _DOUBTFUL_FLAGS = (
     "stated_stage_differs",
     "multiple_primaries",
@@ -20,7 +20,7 @@ _DOUBTFUL_FLAGS = (
 _STAGE_DOUBTS = ("unlinked_invasion", "unlinked_metastasis", "node_without_place")
 
 
-def review_reasons(record: Record, facts: ReportFacts, statements: list[Statement]) -> list[str]:
+def review_reasons(record: Record, facts: ReportFacts, graph: Graph) -> list[str]:
     stage = record.stage
     reasons = {doubt for doubt in facts.doubts if stage or doubt not in _STAGE_DOUBTS}
     if record.lung_rads and "stated_category_differs" in record.lung_rads.flags:
@@ -32,9 +32,9 @@ def review_reasons(record: Record, facts: ReportFacts, statements: list[Statemen
         reasons |= {"cancer_not_staged"} if spreads or (speaks_of_cancer and (tumour_like or record.nodes)) else set()
         return sorted(reasons)
     tumour = None if stage.primary is None else record.lesions[stage.primary]
-    decisive = [term for statement in statements for term in statement.terms if term.kind in _DECISIVE]
+    decisive = [term for term in graph.terms if term.tag in _DECISIVE]
     checks = {
-        "low_confidence": any(term.confidence < _UNSURE and term.time == "now" for term in decisive),
+        "low_confidence": any(term.confidence < _UNSURE and graph.role(term) in "FID" for term in decisive),
         "tumour_unmeasured": tumour is None or not (tumour.long_mm or tumour.solid_mm),
         "lesion_without_side": any(lesion.side is None for lesion in record.lesions),
         "invasion_unconfirmed": _rests_on_one_invasion(stage),

@@ -22,7 +22,7 @@ from extractor.source.files import read_reports
 from extractor.source.report import Report
 from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.folder import Settings
-from extractor.text.accents import Unaccented
+from extractor.text.cleaning import Cleaned
 from extractor.text.fold import fold
 from extractor.text.sentences import Sentence
 
@@ -96,11 +96,11 @@ def _examples(reading: Reading) -> Iterator[Example]:
 
 def _reviewed(stored: StoredText) -> Reading:
     tagged = [Tagged(corrected(*each, stored.corrections), 1.0) for each in stored.reviewed.items()]
-    bare = Unaccented(stored.report.text)  # as the model is given it
+    cleaned = Cleaned(stored.report.text)  # as the model is given it
     reading = Reading(
-        replace(stored.report, text=bare.text), "", stored.report.language, list(stored.reviewed), None, tagged
+        replace(stored.report, text=cleaned.text), "", stored.report.language, list(stored.reviewed), None, tagged
     )
-    return reading.moved(bare.text, bare.from_original)
+    return reading.moved(cleaned.folded, cleaned.from_original)
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from extractor.errors import InputError, RefusedError
-from extractor.facts.scope.hedging import surest
+from extractor.facts.terms import surest
 from extractor.records.record import Record
 from extractor.records.rows import Lesion, Metastasis, Span, merged_spans
 from extractor.records.sheet import RECORD_PARTS, Sheet, Spread

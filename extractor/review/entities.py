@@ -6,20 +6,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from extractor.errors import InputError
-from extractor.facts.tidying import kind_of
 from extractor.labelled.document import moved
 from extractor.labelled.examples import from_markup
 from extractor.registry.corrections import Correction, StoredText
 from extractor.resources import schema
 from extractor.runtime.pipeline import Pipeline, Reading
 from extractor.tagging.entities import Entity, Span, Tagged
-from extractor.tagging.tags import label_of
 from extractor.text.accents import Unaccented
 from extractor.text.fold import fold
 from extractor.text.lexicon import lexicon
 from extractor.text.sentences import Sentence
-
-_TABLE_OF_KIND = {"bronchus": "airway"}  # any other kind's table has its name
 
 
 class ShownSentence(NamedTuple):
@@ -70,7 +66,7 @@ class Tagging:
             pattern = rf"(?<![a-z]){pattern}(?![a-z])"
         bare = Unaccented(self._reading.folded)
         return [
-            (bare.to_original(each.start()), bare.to_original(each.end())) for each in re.finditer(pattern, bare.text)
+            bare.to_original(each.span()) for each in re.finditer(pattern, bare.text)
         ]
 
     def correction(self, span: Span, tag: str | None, code: str | None) -> Correction:
@@ -112,6 +108,5 @@ def corrected(sentence: Sentence, entities: list[Entity], corrections: Iterable[
 
 def codes_of(tag: str | None, language: str) -> tuple[str, list[str]]:
     """The lexicon's table for a tag, and the codes in it."""
-    kind = kind_of(label_of(tag)) if tag else ""
-    table = _TABLE_OF_KIND.get(kind, kind)
+    table = schema("codes")["tables"].get(tag, [""])[0]
     return table, list(lexicon(language).entries(table))

@@ -3,17 +3,18 @@
 import hashlib
 from collections.abc import Iterable
 
-from extractor.resources import PACKAGE, SCHEMAS
+from extractor.resources import PACKAGE, SCHEMAS, SHIPPED_LINKER
 from extractor.text.lexicon import SiteTerm
 
 _RULE_PACKAGES = ("records", "text", "facts", "guidelines", "quality")
 
 
 def rules_version(site_terms: Iterable[SiteTerm], edition: int | None) -> str:
-    """A hash of the code and data that turn entities into a record, and of a forced edition."""
+    """A hash of the code, data and networks that turn entities into a record, and of a forced edition."""
     files = [PACKAGE / "runtime" / "pipeline.py"]
     files += [file for name in _RULE_PACKAGES for file in sorted((PACKAGE / name).rglob("*.py"))]
     files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv", ".json"))
+    files += sorted(SHIPPED_LINKER.iterdir())
     content = b"".join([repr(sorted(set(site_terms))).encode(), *(file.read_bytes() for file in files)])
     digest = hashlib.sha256(content).hexdigest()[:12]
     return f"{digest}-tnm{edition}" if edition else digest

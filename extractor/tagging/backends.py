@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +62,11 @@ def _runs_on_cuda(device: str) -> bool:
 
 
 def onnx_backend(folder: Path, threads: int | None = None) -> Backend:
+    session = onnx_session(folder / GRAPH, threads)
+    return lambda tokens: session.run(None, {"tokens": tokens})
+
+
+def onnx_session(graph: Path, threads: int | None = None) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -68,13 +74,12 @@ def onnx_backend(folder: Path, threads: int | None = None) -> Backend:
     options.intra_op_num_threads = threads or usable_cores()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_mem_pattern = False  # it is planned anew for every shape, and shapes seldom repeat
-    session = onnxruntime.InferenceSession(
-        folder / GRAPH,
+    return onnxruntime.InferenceSession(
+        graph,
         options,
         providers=["CPUExecutionProvider"],
         disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel takes six times as long as its two parts
     )
-    return lambda tokens: session.run(None, {"tokens": tokens})
 
 
 def torch_backend(folder: Path, device: str, half: bool = False) -> Backend:

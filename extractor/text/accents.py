@@ -1,21 +1,15 @@
 """Accents that are stored apart from their letters (NFD), as some systems save them."""
 
 import re
-from bisect import bisect_left, bisect_right
 
-_MARK = re.compile("[\u0300-\u036f]")
+from extractor.text.edits import Edit, Rewritten
+
+_MARKS = re.compile("[\u0300-\u036f]+")
 
 
-class Unaccented:
-    """A text without such marks, and offsets between it and the original. A mark goes with the letter before it."""
+class Unaccented(Rewritten):
+    """A text without such marks. A mark goes with the letter before it."""
 
     def __init__(self, original: str) -> None:
-        self.marks = [mark.start() for mark in _MARK.finditer(original)]
-        self.text = _MARK.sub("", original) if self.marks else original
-        self._gaps = [mark - before for before, mark in enumerate(self.marks)]
-
-    def to_original(self, offset: int) -> int:
-        return offset + bisect_right(self._gaps, offset)
-
-    def from_original(self, offset: int) -> int:
-        return offset - bisect_left(self.marks, offset)
+        super().__init__(original)
+        self.apply(Edit(found.start() - 1, found.end(), original[found.start() - 1]) for found in _MARKS.finditer(original, 1))

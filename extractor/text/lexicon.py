@@ -53,6 +53,13 @@ class Lexicon:
         self.scan = lru_cache(_REMEMBERED_PHRASES)(self._scan)
         self.codes = lru_cache(_REMEMBERED_PHRASES)(self._codes)
 
+    @property
+    def has_site_terms(self) -> bool:
+        return bool(self._site_terms)
+
+    def site_codes(self, table: str, text: str) -> list[str]:
+        return [term.code for term in self._site_terms if term.table == table and fold(term.words) in text]
+
     def _entries(self, table: str) -> dict[str, str]:
         own, common = (_tables(name).get(table, {}) for name in (self.language, _COMMON))
         site: dict[str, list[str]] = {}

@@ -7,7 +7,8 @@ report's result depend on its neighbours.
 import logging
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +35,17 @@ class _Samples:
 
 
 def export(folder: Path, samples: Sequence[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+    with tempfile.TemporaryDirectory() as scratch, quietly():
+        _export(folder, Path(scratch) / GRAPH, samples)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer warns of every shape that it reads
         logging.disable(logging.WARNING)
         try:
-            _export(folder, Path(scratch) / GRAPH, samples)
+            yield
         finally:
             logging.disable(logging.NOTSET)
 

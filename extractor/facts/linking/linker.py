@@ -1,0 +1,141 @@
+"""Runs the line sorter and the linker over one report's terms."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from extractor.facts.linking import folder
+from extractor.facts.linking.features import ROLES, Inputs, read_inputs
+from extractor.facts.terms import HEADS, Term
+from extractor.resources import schema
+from extractor.tagging.backends import onnx_session
+from extractor.text.lexicon import Lexicon
+from extractor.text.sentences import Sentence
+
+_WINDOW_TERMS = 320  # pairs are scored, so a longer report is linked in parts
+_LEFT_OUT = 0.7  # the chance, from which a line is taken to be no part of the report
+_OWN_TAG = 1.0  # added to the score of the tagger's own tag
+_SECOND_LINK = 0.5
+_NEGLIGIBLE = -3.0  # as a score: a chance of 0.05
+
+
+@dataclass(slots=True)
+class Graph:
+    """A report as the networks read it."""
+
+    folded: str
+    sentences: Sequence[Sentence]
+    roles: Sequence[str]  # of each sentence
+    terms: Sequence[Term]
+    lexicon: Lexicon
+    other_exam: float = 0.0  # the chance that it is no chest CT
+    screening: float = 0.0
+
+    def role(self, term: Term) -> str:
+        return self.roles[term.sentence]
+
+    def sentence_text(self, number: int) -> str:
+        return self.folded[self.sentences[number].start : self.sentences[number].end]
+
+    def holding(self, *tags: str) -> list[Term]:
+        return [term for term in self.terms if term.tag in tags and term.holds]
+
+
+class Linker:
+    def __init__(self, path: Path) -> None:
+        self._settings = settings = folder.Settings.load(path)
+        self._tokenizer = Tokenizer.from_file(str(path / folder.TOKENIZER))
+        self._words = np.load(path / folder.WORDS)
+        self._sorter, self._linker = (onnx_session(path / name, 1) for name in (folder.SORTER, folder.LINKER))
+        self._hints = {hint: number for number, hint in enumerate(settings.hints)}
+        self._role_hints = np.array([self._hints[f"role:{role}"] for role in ROLES])
+        self._tags = {tag: number for number, tag in enumerate(settings.tags)}
+        own = [folder.codes_by_tag().get(tag, ()) for tag in settings.tags]
+        self._allowed = np.array([[code in codes for code in settings.codes] for codes in own])
+        self._is_head = np.array([tag in HEADS for tag in settings.tags])
+
+    def read(self, folded: str, sentences: Sequence[Sentence], terms: Sequence[Term], lexicon: Lexicon) -> Graph:
+        if not sentences:
+            return Graph(folded, sentences, [], [], lexicon, other_exam=1.0)
+        inputs = read_inputs(folded, sentences, terms, lexicon, self._tokenizer, lambda hint: self._hints.get(hint, 0))
+        scores, exams = self._run(self._sorter, folder.SORTER_INPUTS, inputs)
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+        kept = chances[:, -1] < _LEFT_OUT * chances.sum(axis=1)
+        roles = np.where(kept, scores[:, :-1].argmax(axis=1), len(ROLES) - 1)
+        inputs = inputs.with_roles(self._role_hints[roles])
+        for window in _windows(kept, inputs):
+            own = [term for term in terms if window[term.sentence]]
+            if own and len((part := inputs if window.all() else inputs.of_sentences(window)).tokens):
+                self._decide(own, *self._run(self._linker, folder.LINKER_INPUTS, part)[:5])
+        terms = [term for term in terms if term.tag and kept[term.sentence]]
+        for term in terms if lexicon.has_site_terms else ():
+            self._give_site_codes(term, lexicon)
+        return Graph(folded, sentences, [ROLES[role] for role in roles], terms, lexicon, *_chance(exams).tolist())
+
+    def _run(self, session: Any, names: Sequence[str], inputs: Inputs) -> list[NDArray[np.float32]]:
+        given = {name: getattr(inputs, name)[None] for name in names}
+        given["tokens"] = self._words[given["tokens"]] * np.float32(self._settings.word_scale)
+        if not len(inputs.term_hints):  # the graph cannot take an empty table
+            given["term_hints"] = np.zeros((1, 1, inputs.term_hints.shape[1]), np.int64)
+        return [scores[0] for scores in session.run(None, given)]
+
+    def _decide(self, terms: list[Term], *scores: NDArray[np.float32]) -> None:
+        tag_scores, statuses, codes, links, same = scores
+        tag_scores[np.arange(len(terms)), [self._tags[term.tag] for term in terms]] += _OWN_TAG
+        tags = tag_scores.argmax(axis=1)
+        for term, tag, status in zip(terms, tags.tolist(), _statuses(statuses), strict=True):
+            term.tag, term.status = self._settings.tags[tag], folder.STATUSES[status]
+        for row, column, chance in _likely(codes, self._allowed[tags]):
+            terms[row].odds[self._settings.codes[column]] = chance
+        for term in terms:
+            term.codes = frozenset([code for code, chance in term.odds.items() if chance > 0.5])
+        heads = self._is_head[tags] & np.array([term.holds for term in terms])
+        np.fill_diagonal(links, -np.inf)
+        for row, column in np.argwhere(_chosen(links) & heads & (tags > 0)[:, None]).tolist():
+            terms[row].targets.append(terms[column])
+            terms[column].parts.append(terms[row])
+        for row, column, chance in _likely(same, np.tril(np.outer(heads, heads), -1)):
+            terms[row].same[terms[column]] = chance
+
+    def _give_site_codes(self, term: Term, lexicon: Lexicon) -> None:
+        for table in schema("codes")["tables"].get(term.tag, ())[:1]:
+            hints = [f"{table}:{code}" for code in lexicon.site_codes(table, term.text)]
+            if codes := {code for hint in hints for code in self._settings.implied.get(hint, ())}:
+                groups = [set(group) for group in schema("codes")["groups"].values() if codes.intersection(group)]
+                term.codes = term.codes.difference(*groups) | codes
+
+
+def _chosen(links: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """A term's best head, unless none is likelier than all of them together, and any other that is plainly one."""
+    best = links == links.max(axis=1, keepdims=True)
+    chosen: NDArray[np.bool_] = best & (np.exp(links.clip(-30, 30)).sum(axis=1, keepdims=True) > 1)
+    return chosen | (links > _SECOND_LINK)
+
+
+def _chance(scores: NDArray[np.float32]) -> NDArray[np.float32]:
+    return 1 / (1 + np.exp(-scores.clip(-30, 30)))
+
+
+def _likely(scores: NDArray[np.float32], asked: NDArray[np.bool_]) -> Iterator[tuple[int, int, float]]:
+    rows, columns = ((scores > _NEGLIGIBLE) & asked).nonzero()
+    return zip(rows.tolist(), columns.tolist(), _chance(scores[rows, columns]).tolist(), strict=True)
+
+
+def _statuses(scores: NDArray[np.float32]) -> list[int]:
+    """First whether a thing holds at all, and then how."""
+    chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+    holds = chances[:, :3].sum(axis=1) > chances[:, 3:].sum(axis=1)
+    return np.where(holds, scores[:, :3].argmax(axis=1), 3 + scores[:, 3:].argmax(axis=1)).tolist()
+
+
+def _windows(kept: NDArray[np.bool_], inputs: Inputs) -> Iterator[NDArray[np.bool_]]:
+    """The kept sentences, in as few equal parts as fit."""
+    before = np.cumsum(np.bincount(inputs.term_sentences, minlength=len(kept)) * kept)
+    count = int(before[-1]) // _WINDOW_TERMS + 1
+    parts = before * count // (before[-1] + 1)
+    return (kept & (parts == number) for number in range(count))

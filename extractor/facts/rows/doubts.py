@@ -1,0 +1,36 @@
+"""What a report seems to say that ended in no row. Each is a reason for a person to look."""
+
+from extractor.facts.linking.linker import Graph
+from extractor.facts.rows.members import sizes_of
+from extractor.facts.terms import PLACES, Term
+from extractor.records.report_facts import ReportFacts
+from extractor.resources import schema
+
+_ORGANS = frozenset(schema("codes")["groups"]["organ"]) - {"many"}
+_MASS_MM = 8
+_NEARLY = 0.2  # the chance from which an answer that was not given is worth a look
+
+
+def doubts_of(graph: Graph, facts: ReportFacts) -> set[str]:
+    seen = [term for term in graph.terms if graph.role(term) in "FID"]
+    headless = {term.sentence for term in seen} - {term.sentence for term in seen if term.tag in ("M", "Ly", "Op", "Ben")}
+    has_primary = any(row.suspicion == "primary" and row.suspicion_assertion != "possible" for row in facts.lesions)
+    checks = {
+        "unlinked_size": any(term.tag == "S" and not term.targets and term.sentence in headless for term in seen),
+        "mass_without_organ": any(_is_unplaced_mass(graph, term) for term in graph.holding("M")),
+        "cancer_unsure": not has_primary and any(map(_may_be_lung_cancer, graph.holding("Ca"))),
+        "unlinked_invasion": any(term.counts and "invades" in term.codes and not term.said(*PLACES) for term in seen),
+        "unlinked_metastasis": any(term.tag == "Met" and term.counts and not term.codes for term in seen),
+    }
+    return {doubt for doubt, holds in checks.items() if holds}
+
+
+def _is_unplaced_mass(graph: Graph, head: Term) -> bool:
+    is_open = head.codes.isdisjoint(_ORGANS) or ("lung" not in head.codes and head.odds.get("lung", 0) > _NEARLY)
+    is_large = any(size.millimetres[0] >= _MASS_MM for size in sizes_of(graph, head))
+    return is_large and (is_open or "patchy" in head.codes)
+
+
+def _may_be_lung_cancer(cancer: Term) -> bool:
+    on_lung = any("lung" in each.codes for each in cancer.targets) and "other" not in cancer.codes
+    return cancer.counts and (on_lung or cancer.odds.get("lung", 0) > _NEARLY)

@@ -1,0 +1,130 @@
+"""A telling is one mention of one lung lesion, with what that mention alone says of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from extractor.facts.anatomy.places import Atlas, Place, joint_side
+from extractor.facts.linking.linker import Graph
+from extractor.facts.rows.description import describe
+from extractor.facts.rows.evidence import described
+from extractor.facts.rows.members import Measured, paired, sizes_of
+from extractor.facts.terms import VERDICTS, Term
+
+
+@dataclass(slots=True, eq=False)
+class Telling:
+    head: Term
+    terms: list[Term]  # those that describe it
+    places: list[Place]  # where its row is
+    extent: list[Place]  # where its whole group is
+    multiple: bool
+    values: dict[str, Any]  # fields of the Lesion row
+    traits: set[str]
+    verdicts: list[Term]
+    others: list["Telling"] = field(default_factory=list)  # of the same lesion
+
+    @property
+    def long_mm(self) -> float | None:
+        return self.values.get("long_mm")
+
+    @property
+    def side(self) -> str | None:
+        return joint_side(self.places)
+
+    @property
+    def level(self) -> str | None:
+        levels = {place.level for place in self.places if place.level}
+        return levels.pop() if len(levels) == 1 else None
+
+    @property
+    def lobe(self) -> str | None:
+        return Place(self.head, self.side, self.level).lobe
+
+    @property
+    def tellings(self) -> list["Telling"]:
+        return [self, *self.others]
+
+
+def is_lung_lesion(head: Term) -> bool:
+    """Nothing is one by default: the linker must have placed it in the lung."""
+    if not head.holds or "lung" not in head.codes:
+        return False
+    if head.tag in ("M", "Op"):
+        return head.codes.isdisjoint({"patchy", "cyst"}) or any(each.counts for each in head.said("Ca", "Met"))
+    if head.tag not in VERDICTS or head.codes & {"lymphangitic", "cyst"}:
+        return False
+    # A verdict is a lesion itself only where it is passed on none, or brings a place or a size of its own.
+    if any(each.tag != head.tag and "lung" in each.codes and each.tag in ("M", "Op") for each in head.targets):
+        return head.tag != "Ben" and bool(head.said("L", "S"))
+    return head.counts or bool(head.said("S")) or (head.tag == "Ca" and bool(head.said("L")))
+
+
+def lesion_tellings(graph: Graph, atlas: Atlas) -> list[Telling]:
+    return [each for head in graph.terms if is_lung_lesion(head) for each in _tell(graph, head, atlas)]
+
+
+def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
+    extent, sizes = atlas.lung_places(head), sizes_of(graph, head)
+    verdicts = [part for part in head.parts if part.tag in VERDICTS and part.status not in ("absent", "unasserted")]
+    verdicts += [head] * (head.tag in VERDICTS)
+    many = "many" in head.codes or (head.tag in VERDICTS and joint_side(extent) == "bilateral")
+    members = _members(graph, head, extent, sizes, many)
+    anchors = [[each.term for each in [*places, *filter(None, [size])]] for places, size in members]
+    shares = _shared_out(described(head), anchors) if len(members) > 1 else [described(head)]
+    # A group stays one row, which its largest member stands for.
+    is_group = many and (len(members) == 1 or bool(head.said("Top")))
+    largest = max(members, key=lambda member: member[1].millimetres if member[1] else [])
+    tellings = []
+    for member, terms in zip(members, shares, strict=True):
+        multiple = is_group and member is largest
+        values, traits = describe(graph, head, terms, member[1])
+        tellings.append(Telling(head, terms, member[0], extent if multiple else member[0], multiple, values, traits, [*verdicts]))
+    return tellings
+
+
+def _members(
+    graph: Graph, head: Term, places: list[Place], sizes: list[Measured], many: bool
+) -> list[tuple[list[Place], Measured | None]]:
+    largest = head.said("Top")
+    exact = [place for place in places if place.is_exact]
+    exact = [place for place in exact if place.level] or exact
+    if len(sizes) > 1 and (len({place.term for place in exact}) > 1 or (many and (len(exact) > 1 or not largest))):
+        later = [place for place in exact if not largest or place.term.start > largest[0].start]
+        return list(zip(paired(sizes, later if len(later) >= len(sizes) else exact or places), sizes, strict=True))
+    size = _one_size(graph, sizes, many)
+    if largest and exact:
+        later = [place for place in exact if place.term.start > largest[0].start]
+        near = [place for place in exact if place.term.sentence == largest[0].sentence]
+        if later or len(exact) < len(places):
+            return [(later or near[-1:] or places, size)]
+    if size and exact and len(exact) < len(places) and not any(place.level for place in places if not place.is_exact):
+        return [(exact, size)]  # "in both lungs, for example 4 mm in the lingula"
+    if size and len({place.term for place in exact if place.lobe}) == len(places) > 1 and many and not head.said("Many"):
+        return [([place], size) for place in places]
+    return [(places, size)]
+
+
+def _one_size(graph: Graph, sizes: list[Measured], many: bool) -> Measured | None:
+    """Of a group the largest, of an addendum the last; and the axes of one lesion are often told one by one."""
+    if amended := [size for size in sizes if graph.role(size.term) == "D"]:
+        return amended[-1]
+    if many or len(sizes) < 2:
+        return max(sizes, key=lambda size: size.millimetres, default=None)
+    axes = [mm for size in sizes if size.term.sentence == sizes[0].term.sentence for mm in size.millimetres]
+    return Measured(sizes[0].term, sorted(axes, reverse=True)) if len(axes) <= 3 else sizes[0]
+
+
+def _shared_out(terms: list[Term], anchors: list[list[Term]]) -> list[list[Term]]:
+    """What stands before the noun describes every member, and the rest the nearest one."""
+    shares: list[list[Term]] = [[] for _ in anchors]
+    opening = min(terms[0].end, *(each.start for own in anchors for each in own))
+    earlier = [term for term in terms if term.tag == "Old"]
+    for term in terms:
+        apart = [min((each.sentence != term.sentence, abs(each.start - term.start)) for each in own) for own in anchors]
+        if len(earlier) == len(anchors) and term in earlier:
+            shares[earlier.index(term)].append(term)
+        elif term.start < opening or term is terms[0] or (term.end <= terms[0].start and term.tag == "D"):
+            shares = [[*share, term] for share in shares]
+        else:
+            shares[apart.index(min(apart))].append(term)
+    return shares

@@ -1,1 +1,0 @@
-"""How far each denial, hedge and word of time reaches."""

@@ -1,0 +1,1 @@
+"""Training the line sorter and the linker on whole labelled reports."""

@@ -1,0 +1,156 @@
+"""From the labelled corpus to a folder with the line sorter and the linker."""
+
+import logging
+import random
+import shutil
+import tempfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from onnxruntime import quantization
+from tokenizers import Tokenizer
+from torch import nn
+
+from extractor.facts.linking import folder
+from extractor.facts.linking.features import Inputs
+from extractor.labelled.linked import LinkedReport, linked_report, read_linked
+from extractor.labelled.markup import marked_texts
+from extractor.tagging.folder import TOKENIZER
+from extractor.tagging.network import Network
+from extractor.tagging.opening import AnyTagger, open_tagger
+from extractor.text.lexicon import languages
+from extractor.training.export import quietly
+from extractor.training.linking.fitting import fit, linker_loss, sorter_loss
+from extractor.training.linking.lessons import CODES, TAGS, Lessons, LinkerLesson, SorterLesson, implied_codes, tagged_terms
+from extractor.training.linking.networks import WORD_WIDTH, Linker, Sorter
+
+log = logging.getLogger(__name__)
+_ONE_REPORT_IN = 40  # is held out, to show the loss on unseen text
+_SENTENCE_SHARE = 0.4  # of the lone sentences, in each epoch: whole reports are the better teachers
+_TAGGED_SHARE = 0.5
+_DROPOUT = 0.2
+_SORTER_EPOCHS = 12
+_SPARE_HINTS = 64  # for those that only the sorter meets
+
+
+def build_linker(corpus: Path, tagger_folder: Path, output: Path, epochs: int, seed: int = 0) -> None:
+    """The tagger lends its word vectors and its mistakes, so one that never trained on these reports serves best."""
+    random.seed(seed)
+    torch.manual_seed(seed)
+    tagger, lessons = open_tagger(tagger_folder), Lessons(Tokenizer.from_file(str(tagger_folder / TOKENIZER)))
+    texts = [each for file in _files(corpus) + _files(corpus / "reports") for each in read_linked(file)]
+    words = _word_vectors(tagger_folder)
+    linker = _trained_linker(texts, tagger, lessons, words, epochs)
+    words.requires_grad_(False)
+    scale = float(words.weight.abs().max()) / 127
+    words.weight.copy_((words.weight / scale).round() * scale)
+    sorter, example = _trained_sorter(corpus / "reports", tagger, lessons, words)
+    output.mkdir(parents=True, exist_ok=True)
+    np.save(output / folder.WORDS, (words.weight / scale).round().numpy().astype(np.int8))
+    shutil.copyfile(tagger_folder / TOKENIZER, output / folder.TOKENIZER)
+    folder.Settings(TAGS, CODES, list(lessons.hints), scale, implied_codes(texts)).save(output)
+    _export(sorter, folder.SORTER_INPUTS, words, example, output / folder.SORTER)
+    _export(linker, folder.LINKER_INPUTS, words, example.with_roles(example.sentence_hints[:, 0]), output / folder.LINKER)
+
+
+def _files(corpus: Path) -> list[Path]:
+    return [file for language in languages() for file in sorted((corpus / language).glob("*.txt"))]
+
+
+def _is_held_out(report: LinkedReport) -> bool:
+    return bool(report.exam) and not zlib.crc32(report.folded.encode()) % _ONE_REPORT_IN
+
+
+def _word_vectors(tagger_folder: Path) -> nn.Embedding:
+    vectors = Network.load(tagger_folder).encoder.get_input_embeddings().weight.detach()
+    vectors = vectors - vectors.mean(dim=0)
+    reduced = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[:WORD_WIDTH].T
+    words = nn.Embedding(*reduced.shape)
+    words.weight.data = reduced * 0.6 / reduced.std()
+    return words
+
+
+def _trained_linker(
+    texts: Sequence[LinkedReport], tagger: AnyTagger, lessons: Lessons, words: nn.Embedding, epochs: int
+) -> Linker:
+    reports = [each for each in texts if each.exam]
+    sentences = [lesson for each in texts if not each.exam and (lesson := lessons.for_linker(each, each.terms))]
+    both_ways: list[tuple[LinkerLesson, LinkerLesson]] = []
+    held_out = []
+    for report, terms in zip(reports, tagged_terms(reports, tagger), strict=True):
+        if labelled := lessons.for_linker(report, report.terms):
+            tagged = lessons.for_linker(report, terms) or labelled
+            held_out.append(tagged) if _is_held_out(report) else both_ways.append((labelled, tagged))
+
+    def epoch() -> list[LinkerLesson]:
+        some = random.sample(sentences, int(_SENTENCE_SHARE * len(sentences)))
+        return some + [each[random.random() < _TAGGED_SHARE] for each in both_ways]
+
+    log.info("Training the linker on %d reports and %d sentences", len(both_ways), len(sentences))
+    linker = Linker(len(lessons.hints) + _SPARE_HINTS, TAGS, len(CODES), _DROPOUT)
+    linker.tokens.hints.weight.data[len(lessons.hints) :] = 0
+    fit(linker, words, partial(linker_loss, linker, words), epoch, epochs, held_out)
+    return linker
+
+
+def _trained_sorter(corpus: Path, tagger: AnyTagger, lessons: Lessons, words: nn.Embedding) -> tuple[Sorter, Inputs]:
+    """It is given the tagger's entities alone, since lines that are not the report have no labelled ones."""
+    forms = list(_with_other_frames(corpus))
+    reports = [form for each in forms for form in each]
+    terms = iter(tagged_terms(reports, tagger))
+    taught = [[lessons.for_sorter(form, next(terms)) for form in each] for each in forms]
+    held_out = [own[0] for own, each in zip(taught, forms, strict=True) if _is_held_out(each[0])]
+    taught = [own for own, each in zip(taught, forms, strict=True) if not _is_held_out(each[0])]
+
+    def epoch() -> list[SorterLesson]:
+        return [random.choice([own[0], *own]) for own in taught]
+
+    log.info("Training the line sorter on %d reports", len(taught))
+    sorter = Sorter(len(lessons.hints), _DROPOUT)
+    fit(sorter, words, partial(sorter_loss, sorter, words), epoch, _SORTER_EPOCHS, held_out)
+    return sorter, max((own[0].inputs for own in taught[:50]), key=lambda each: len(each.term_hints))
+
+
+def _with_other_frames(corpus: Path) -> Iterator[list[LinkedReport]]:
+    """Each report as it is, inside other reports' letterheads and footers, and without its title."""
+    texts = [
+        (file.parent.name, exam, markup)
+        for file in _files(corpus)
+        for _, exam, markup in marked_texts(file.read_text(encoding="utf-8"))
+    ]
+    heads, feet = defaultdict(list), defaultdict(list)
+    for language, _, markup in texts:
+        first, *rest = markup.split("{X}")
+        heads[language] += [rest[0].partition("{")[0].strip()] if rest and not first and "{" in rest[0] else []
+        feet[language] += [rest[-1]] if rest and "{" not in rest[-1] and (first or len(rest) > 1) else []
+    for language, exam, markup in texts:
+        head = f"{{X}}{random.choice(heads[language] or [''])}\n" * (random.random() < 0.4)
+        foot = random.choice(["\n", "\n\n", " "]) + "{X}" + random.choice(feet[language] or [""])
+        markups = [markup, f"{head}{{F}}{markup}{foot}"]
+        title, _, rest_of_it = markup.partition("\n")
+        markups += [rest_of_it] * (exam == "chest" and title.startswith("{T}") and "=" not in title and ":lung" in rest_of_it)
+        if forms := [report for each in markups if (report := linked_report(each, language, exam)).sentences]:
+            yield forms
+
+
+def _export(network: nn.Module, names: Sequence[str], words: nn.Embedding, example: Inputs, file: Path) -> None:
+    """Int8 with dynamic scales, which are safe here because a call holds one report."""
+    values = [torch.from_numpy(getattr(example, name))[None] for name in names]
+    values[0] = words(values[0])
+    with tempfile.TemporaryDirectory() as scratch, quietly():
+        torch.onnx.export(
+            network.eval(),
+            tuple(values),
+            draft := Path(scratch) / file.name,
+            dynamo=False,  # dynamo fixes the example's length in the BiLSTM
+            input_names=list(names),
+            dynamic_axes={name: {1: f"{name}_length"} for name in names},
+        )
+        quantization.quantize_dynamic(
+            draft, file, op_types_to_quantize=["MatMul", "LSTM"], per_channel=True, reduce_range=True
+        )
