@@ -29,7 +29,8 @@ def assemble(graph: Graph, screening: bool = False) -> ReportFacts:
     facts.deposits = lung_deposits(graph, atlas, lesions, facts.lesions)
     facts.nodes = node_rows(graph, atlas, facts.doubts)
     facts.findings = finding_rows(graph, atlas, lesions)
-    facts.invasions = invasion_rows(graph)
+    tumours = [lesion for lesion, row in zip(lesions, facts.lesions, strict=True) if row.suspicion == "primary"]
+    facts.invasions = invasion_rows(graph, [each.head for lesion in tumours for each in lesion.tellings])
     facts.metastases = metastasis_rows(graph, atlas, facts.deposits)
     facts.doubts |= doubts_of(graph, facts)
     return facts

@@ -16,8 +16,11 @@ from extractor.text.sentences import Sentence
 Status = Literal["present", "probable", "possible", "absent", "past", "unasserted"]
 
 HEADS = frozenset(schema("codes")["heads"])
+THINGS = {"M": 1, "Op": 1, "Ly": 2}  # heads with one number may be mentions of one thing
 VERDICTS = ("Ca", "Met", "Ben")
 PLACES = ("L", "A", "Pl", "Br", "V", "VB")
+ORGANS = ("A", "Pl", "VB")
+SITES = ("pleura", "pericardium", "bone", "liver", "adrenal", "brain", "other")  # of a metastasis, besides the lung
 MEASURES = ("S", "Old", "Me")
 SURENESS: dict[str, int] = {"possible": 1, "probable": 2, "present": 3}
 
@@ -41,6 +44,7 @@ class Term:
     targets: list["Term"] = field(default_factory=list)  # the heads that it is said of
     parts: list["Term"] = field(default_factory=list)  # what is said of it, in the report's order
     same: dict["Term", float] = field(default_factory=dict)  # earlier heads, with the chance that each is this thing
+    names_lung: bool = False  # of a cancer: its own words say so, and not only what it is said of
     odds: dict[str, float] = field(default_factory=dict)  # a head's chance of each code, where it is not negligible
 
     @property

@@ -13,14 +13,15 @@ _ITEM = re.compile(
 )
 _BRACKETS = r"(?P<brackets>\([^()\n。]{0,40}\))"
 _SPACED_END = re.compile(
-    r"(?=[(\n;•。.!?])"  # passes over most characters with one test
-    rf"(?:{_BRACKETS}|\n\s*|;|[•。]|[.!?][\"')]?(?=\s|$)|(?<=[a-z]{{3}})\.(?=[a-z]{{3}}))"
+    r"(?=[(\n;•。.!?*])"  # passes over most characters with one test
+    rf"(?:{_BRACKETS}|\n\s*|;|[•。]|(?<=[a-z]{{3}} )\*(?= )|[.!?][\"')]?(?=\s|$)|(?<=[a-z]{{3}})\.(?=[a-z]{{3}}))"
 )
 _UNSPACED_END = re.compile(
     rf"{_BRACKETS}|\n\s*|;|[•。!]|(?<!\d)\.(?!\d)"
     r"|(?:(?<=[^\x00-\x7f、×]|[ ,:?)])|(?<=[^\x00-\x7f]\.))(?=(?P<item>\d{1,2})(?P<mark>[.、 ])\s?[^\x00-\x7f区组])"
     r"|(?<=[^\x00-\x7f、]) (?=[^\x00-\x7f×])"
 )
+_LONGEST_ABBREVIATION = 6
 _LONGEST_ITEM = 200  # characters
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _LONGEST_SENTENCE = 1000  # characters
@@ -116,6 +117,8 @@ def _ends_sentence(text: str, folded: str, found: re.Match[str], opened: int, le
         word = folded[max(opened, at - 12) : at].split()[-1:]
         if folded[found.end() : found.end() + 1].isalpha():
             return following.isupper()
+        if following.islower() and text[opened:at].lstrip()[:1].isupper() and len((word or [""])[0]) <= _LONGEST_ABBREVIATION:
+            return False  # this writer opens a sentence with a capital
         goes_on = not following.isupper() or folded[opened:at].split() == word  # "Rt. S9"
         return not (word and word[0].lstrip("(") in lexicon.abbreviations and goes_on)
     if mark == " ":  # a single space parts two sentences, but may also sit inside one

@@ -11,7 +11,7 @@ _WIDE = re.compile("[\u2e80-\u9fff\uff00-\uffef]")
 _ITEM = re.compile(r"[-•*·①-⑳]\s?\D|\(?\d{1,2}(?:[)、]|\.(?!\d))\s*[^\d\s]|[【\[]")
 _LABEL = re.compile(r"[^\n.,;。( ]{2,20}(?: [^\n.,;。( ]{1,14}){0,3}:(?!\d)")
 _UNIT = re.compile(r"[cm]m\b|[x×*] ?\d|[厘毫]米")
-_NARROWEST = {False: 28, True: 16}  # characters to a full line, without and with Chinese
+_NARROWEST = {False: 28, True: 24}  # characters to a full line, without and with Chinese
 _WIDEST = 140
 _SLACK = 3  # a wrapper may count what was since cleaned away
 

@@ -1,4 +1,4 @@
-"""Places that are told by number: node stations and lung segments."""
+"""What one span's codes cannot hold: stations and segments by number, and which side goes with which lobe."""
 
 import re
 from functools import lru_cache
@@ -32,3 +32,12 @@ def segments_named(text: str, lexicon: Lexicon) -> tuple[tuple[str, bool], ...]:
         segment = "S" + "+".join(numbers) if code == "segment_number" else code.removesuffix("_lingula")
         segments += [(segment, code == "segment_number")] * (segment in _SEGMENTS)
     return tuple(segments)
+
+
+@lru_cache(10_000)
+def lobes_listed(text: str, lexicon: Lexicon) -> tuple[tuple[str | None, str], ...]:
+    """The levels in their order, each with its side if each has one, as in "right upper and left lower lobes"."""
+    codes = [code.removesuffix("_lobe") for code, _ in lexicon.scan("place", text)]
+    sides: list[str | None] = [code for code in codes if code in ("left", "right")]
+    levels = [code for code in codes if code in ("upper", "middle", "lower")]
+    return tuple(zip(sides if len(sides) == len(levels) else [None] * len(levels), levels, strict=True))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from extractor.facts.anatomy.numbers import numbered_stations, segments_named
+from extractor.facts.anatomy.numbers import lobes_listed, numbered_stations, segments_named
 from extractor.facts.terms import PLACES, Term
 from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
@@ -46,9 +46,10 @@ class Atlas:
         self._lexicon, self._side, self._level = lexicon, side, level
 
     def side_of(self, term: Term) -> str | None:
-        sides = [side for code, side in _SIDES.items() if code in term.codes]
-        if sides:
-            return sides[0] if len(sides) == 1 else "bilateral"
+        if {"R", "L"} <= term.codes:
+            return "bilateral"
+        if sides := [code for code in _SIDES if code in term.codes]:
+            return _SIDES[max(sides, key=lambda code: term.odds.get(code, 1.0))]
         if "contra" in term.codes:
             return _OTHER_SIDE.get(self._side)
         return self._side if term.codes & {"ipsi", "samelobe", "otherlobe"} else None
@@ -83,6 +84,8 @@ class Atlas:
     def _in_lung(self, term: Term) -> list[Place]:
         side = self.side_of(term)
         relative = next((name for code, name in _RELATIVE_LOBES.items() if code in term.codes), None)
+        if len(listed := lobes_listed(term.text, self._lexicon)) > 1:
+            return [Place(term, own or side, level) for own, level in listed]
         levels = [level for level in _LEVELS if level in term.codes] or [self._level] * (relative == "same_lobe")
         segments = segments_named(term.text, self._lexicon)
         if numbered := list(dict.fromkeys(_ANATOMY["segments"][name] for name, is_number in segments if is_number)):

@@ -1,5 +1,6 @@
 """Runs the line sorter and the linker over one report's terms."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,8 @@ from tokenizers import Tokenizer
 
 from extractor.facts.linking import folder
 from extractor.facts.linking.features import ROLES, Inputs, read_inputs
-from extractor.facts.terms import HEADS, Term
+from extractor.facts.linking.grounding import ground
+from extractor.facts.terms import HEADS, THINGS, Term
 from extractor.resources import schema
 from extractor.tagging.backends import onnx_session
 from extractor.text.lexicon import Lexicon
@@ -20,7 +22,7 @@ from extractor.text.sentences import Sentence
 _WINDOW_TERMS = 320  # pairs are scored, so a longer report is linked in parts
 _LEFT_OUT = 0.7  # the chance, from which a line is taken to be no part of the report
 _OWN_TAG = 1.0  # added to the score of the tagger's own tag
-_SECOND_LINK = 0.5
+_SECOND_LINK, _FAR_LINK = 0.5, 4.0  # scores
 _NEGLIGIBLE = -3.0  # as a score: a chance of 0.05
 
 
@@ -41,6 +43,14 @@ class Graph:
 
     def sentence_text(self, number: int) -> str:
         return self.folded[self.sentences[number].start : self.sentences[number].end]
+
+    def index(self, term: Term) -> int:
+        return bisect_left(self.terms, term.start, key=lambda each: each.start)
+
+    def beside(self, term: Term, reach: int) -> list[Term]:
+        """It and so many terms on each side, in its sentence."""
+        at = self.index(term)
+        return [each for each in self.terms[max(0, at - reach) : at + reach + 1] if each.sentence == term.sentence]
 
     def holding(self, *tags: str) -> list[Term]:
         return [term for term in self.terms if term.tag in tags and term.holds]
@@ -75,6 +85,7 @@ class Linker:
         terms = [term for term in terms if term.tag and kept[term.sentence]]
         for term in terms if lexicon.has_site_terms else ():
             self._give_site_codes(term, lexicon)
+        ground(terms, lexicon)
         return Graph(folded, sentences, [ROLES[role] for role in roles], terms, lexicon, *_chance(exams).tolist())
 
     def _run(self, session: Any, names: Sequence[str], inputs: Inputs) -> list[NDArray[np.float32]]:
@@ -96,10 +107,11 @@ class Linker:
             term.codes = frozenset([code for code, chance in term.odds.items() if chance > 0.5])
         heads = self._is_head[tags] & np.array([term.holds for term in terms])
         np.fill_diagonal(links, -np.inf)
-        for row, column in np.argwhere(_chosen(links) & heads & (tags > 0)[:, None]).tolist():
+        for row, column in np.argwhere(_chosen(terms, links, heads) & (tags > 0)[:, None]).tolist():
             terms[row].targets.append(terms[column])
             terms[column].parts.append(terms[row])
-        for row, column, chance in _likely(same, np.tril(np.outer(heads, heads), -1)):
+        kinds = np.array([THINGS.get(term.tag, 0) for term in terms]) * heads
+        for row, column, chance in _likely(same, np.tril((kinds[:, None] == kinds) & (kinds > 0), -1)):
             terms[row].same[terms[column]] = chance
 
     def _give_site_codes(self, term: Term, lexicon: Lexicon) -> None:
@@ -110,11 +122,16 @@ class Linker:
                 term.codes = term.codes.difference(*groups) | codes
 
 
-def _chosen(links: NDArray[np.float32]) -> NDArray[np.bool_]:
+def _chosen(terms: list[Term], links: NDArray[np.float32], heads: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """A term's best head, unless none is likelier than all of them together, and any other that is plainly one."""
     best = links == links.max(axis=1, keepdims=True)
-    chosen: NDArray[np.bool_] = best & (np.exp(links.clip(-30, 30)).sum(axis=1, keepdims=True) > 1)
-    return chosen | (links > _SECOND_LINK)
+    best &= np.exp(links.clip(-30, 30)).sum(axis=1, keepdims=True) > 1
+    has_one_head = np.array([term.tag in ("S", "Old") for term in terms])
+    chosen = (best | ((links > _SECOND_LINK) & ~has_one_head[:, None])) & heads
+    # What has a head in its own sentence seldom has one in another.
+    sentences = np.array([term.sentence for term in terms])
+    near = chosen & (sentences[:, None] == sentences)
+    return np.where(near.any(axis=1, keepdims=True), near | (chosen & (links > _FAR_LINK)), chosen)
 
 
 def _chance(scores: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -18,11 +18,12 @@ _TNM = {
 
 def read_categories(facts: ReportFacts, graph: Graph) -> None:
     stated: list[tuple[bool, str, Term]] = []
+    named = "rads" in graph.folded
     for term in (each for each in graph.terms if each.tag == "Cat"):
         codes = graph.lexicon.codes("category", term.text)
         if "other_system" in codes:
             continue
-        if "lung_rads" not in codes and "lungrads" not in term.codes:
+        if "lung_rads" not in codes and not (named and "lungrads" in term.codes):
             facts.stated_tnm |= _tnm(term) if term.counts else {}
         elif (value := _lung_rads(graph, term)) and term.holds:
             stated.append((graph.role(term) == "D", value, term))
@@ -46,4 +47,4 @@ def _lung_rads(graph: Graph, term: Term) -> str | None:
     before, system, after = term.text.partition("rads")
     after += graph.folded[term.end : min(term.end + 2, graph.sentences[term.sentence].end)] * bool(after)
     found = _CATEGORY.search(_VERSION.sub(" ", after)) or _CATEGORY.search(before.removesuffix(system))
-    return "".join(filter(None, found.groups())).upper() if found else None
+    return "".join(filter(None, found.groups())).upper() if found and (found[1] == "4" or not found[2]) else None

@@ -5,14 +5,17 @@ from functools import cache
 
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.evidence import described, evidence
+from extractor.facts.rows.members import sizes_of
 from extractor.facts.terms import Term
 from extractor.records.report_facts import ReportFacts
 from extractor.records.rows import Lesion
+from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
 
 _EXAM_CODES = ("immunosuppressed", "nodes_unassessable", "no_primary")
 _SCREENING_CODES = ("incomplete", "prior_sought")
 _LONGEST_INTERVAL = 60  # months; a longer time is an age or a smoking history
+_GROWTH_MM = schema("guidelines/lung_rads")["growth_mm"]
 _CYST_TRAITS = {"thick": "thick_wall", "multiloc": "multilocular", "wallgrow": "wall_growing", "cystgrow": "cystic_part"}
 
 
@@ -21,7 +24,7 @@ def exam_context(graph: Graph) -> set[str]:
     seen = [term for term in terms if graph.role(term) in "FID"]
     outside_lungs = any(term.tag in ("Ef", "Ly", "A", "V", "VB", "Pl") or "med" in term.codes for term in seen)
     checks = {
-        "screening": graph.screening > 0.5,
+        "screening": graph.screening > (0.1 if _said(graph, ("screening",), "TH") else 0.5),
         "treated": any(term.tag == "Tx" for term in terms),
         "resected": any(term.means("Gone", "lung") for term in terms),
         "nodes_mentioned": any(term.tag == "Ly" for term in seen),
@@ -33,8 +36,8 @@ def exam_context(graph: Graph) -> set[str]:
     return {code for code, holds in checks.items() if holds} | cancers | _said(graph, _EXAM_CODES)
 
 
-def _said(graph: Graph, codes: tuple[str, ...]) -> set[str]:
-    text = "\n".join(graph.sentence_text(number) for number, role in enumerate(graph.roles) if role != "X")
+def _said(graph: Graph, codes: tuple[str, ...], roles: str = "FIDTHA") -> set[str]:
+    text = "\n".join(graph.sentence_text(number) for number, role in enumerate(graph.roles) if role in roles)
     return {code for code in codes if graph.lexicon.pattern("exam", code).search(text)}
 
 
@@ -48,18 +51,25 @@ def _of_cancer(cancer: Term) -> list[str]:
         return [*codes, "other_cancer"]
     if "lung" not in cancer.codes:
         return codes + ["known_cancer"] * (not cancer.holds)
-    return [*codes, "lung_cancer_called" if cancer.holds else "known_lung_cancer"]
+    return [*codes, "lung_cancer_called" if cancer.holds else "known_lung_cancer" if cancer.names_lung else "known_cancer"]
 
 
 def read_screening_context(facts: ReportFacts, graph: Graph) -> None:
     """What only Lung-RADS asks."""
     facts.context |= _said(graph, _SCREENING_CODES)
     facts.months_since_prior = _months(graph)
-    for head in graph.holding("M", "Op", "Ben"):
-        if "cyst" in head.codes:
-            traits = [trait for code, trait in _CYST_TRAITS.items() if code in head.codes]
-            traits += ["growing"] * any("growing" in each.codes for each in head.said("Chg"))
-            facts.cysts.append(Lesion(traits=sorted(traits), evidence=evidence(graph, described(head))))
+    facts.cysts = [_cyst(graph, head) for head in graph.holding("M", "Op", "Ben") if "cyst" in head.codes]
+
+
+def _cyst(graph: Graph, head: Term) -> Lesion:
+    own = described(head)
+    told = " ".join(map(graph.sentence_text, sorted({term.sentence for term in own})))
+    traits = set(graph.lexicon.codes("sentence", told)) & set(_CYST_TRAITS.values())
+    traits |= {trait for code, trait in _CYST_TRAITS.items() if code in head.codes and "cystic_part" not in traits}
+    now, before = ([size.millimetres[0] for size in sizes_of(graph, head, earlier)] for earlier in (False, True))
+    if any("growing" in each.codes for each in head.said("Chg")) or (now and before and now[0] > before[0] + _GROWTH_MM):
+        traits.add("growing")
+    return Lesion(traits=sorted(traits), evidence=evidence(graph, own))
 
 
 @cache

@@ -1,6 +1,5 @@
 """The words that a row rests on."""
 
-from bisect import bisect_left
 from collections.abc import Iterable
 
 from extractor.facts.linking.linker import Graph
@@ -22,11 +21,9 @@ def with_verdicts(head: Term) -> list[Term]:
 
 def evidence(graph: Graph, terms: Iterable[Term]) -> list[Span]:
     """The terms and their hedges, with the words between them unless those speak of something else."""
-    own = {bisect_left(graph.terms, term.start, key=lambda each: each.start) for term in terms}
-    for number in [number for number in own if graph.terms[number].status != "present"]:
-        beside = range(max(0, number - 2), min(len(graph.terms), number + 2))
-        sentence = graph.terms[number].sentence
-        own.update(at for at in beside if graph.terms[at].tag in _CUES and graph.terms[at].sentence == sentence)
+    terms = set(terms)
+    cues = [each for term in terms if term.status != "present" for each in graph.beside(term, 2) if each.tag in _CUES]
+    own = set(map(graph.index, [*terms, *cues]))
     spans: list[Span] = []
     last = None
     for number in sorted(own):

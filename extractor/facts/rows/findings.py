@@ -33,7 +33,9 @@ class _Told(NamedTuple):
 
 def finding_rows(graph: Graph, atlas: Atlas, lesions: list[Telling]) -> list[Finding]:
     by_sentence = {each.head.sentence: lesion for lesion in lesions for each in lesion.tellings}
-    told = [each for head in graph.holding(*(tag for tag, _ in _NAMES)) for each in _tell(head, atlas, by_sentence)]
+    # A hilar tumour's own lung collapses because of it.
+    central = {each.side for each in lesions if each.side and any("hilum" in term.codes for term in each.terms)}
+    told = [each for head in graph.holding(*(tag for tag, _ in _NAMES)) for each in _tell(head, atlas, by_sentence, central)]
     told += [
         _Told(name, lesion.side, [term])
         for lesion in lesions
@@ -49,22 +51,18 @@ def finding_rows(graph: Graph, atlas: Atlas, lesions: list[Telling]) -> list[Fin
     return sorted((_row(graph, name, side, own) for (name, side), own in rows.items()), key=lambda row: row.evidence)
 
 
-def _tell(head: Term, atlas: Atlas, by_sentence: dict[int, Telling]) -> Iterator[_Told]:
+def _tell(head: Term, atlas: Atlas, by_sentence: dict[int, Telling], central: set[str]) -> Iterator[_Told]:
     for name in (name for (tag, code), name in _NAMES.items() if head.means(tag, code)):
+        if name == "pleural_nodule" and "lung" in head.codes and not ("many" in head.codes and head.said("Pl")):
+            continue
         sides = list(dict.fromkeys(filter(None, map(atlas.side_of, head.said(*PLACES)))))
         lesion = by_sentence.get(head.sentence) if head.tag in _BY_A_LESION else None
         obstructive = None
         if head.tag == "PA":
-            caused = head.codes & {"obstr", "pneu"} or _is_behind(head, lesion, atlas)
+            caused = head.codes & {"obstr", "pneu"} or not central.isdisjoint(sides or [lesion and lesion.side])
             obstructive = False if "passive" in head.codes else True if caused else None
         for side in [None] if name == "pericardial_effusion" else [*sides] or [lesion.side if lesion else None]:
             yield _Told(name, side, described(head), obstructive)
-
-
-def _is_behind(collapse: Term, lesion: Telling | None, atlas: Atlas) -> bool:
-    """A hilar tumour's own lung collapses because of it."""
-    is_central = lesion is not None and any("hilum" in term.codes for term in lesion.terms)
-    return lesion is not None and is_central and atlas.side(collapse) in (None, lesion.side)
 
 
 def _row(graph: Graph, name: str, side: str | None, told: list[_Told]) -> Finding:

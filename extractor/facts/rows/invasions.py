@@ -11,14 +11,19 @@ _NERVES = {"phrenic": "phrenic", "laryngeal": "recurrent_laryngeal", "plexus": "
 _STRUCTURES = {**{name: name for name in get_args(Structure)}, "med": "mediastinum", **dict.fromkeys(_NERVES, "nerve")}
 
 
-def invasion_rows(graph: Graph) -> list[Invasion]:
+def invasion_rows(graph: Graph, tumours: list[Term]) -> list[Invasion]:
+    """`tumours` are the mentions of lesions that are called lung cancer. One that lies in a main bronchus involves it."""
     told: dict[tuple[str, str | None], list[tuple[Term, Term]]] = {}
     for head in (each for each in graph.terms if "invades" in each.codes and each.holds):
         for place in head.said(*PLACES):
-            codes = sorted(place.codes & _STRUCTURES.keys())
+            codes = sorted(place.codes & _STRUCTURES.keys(), key=lambda code: -place.odds.get(code, 1.0))
+            codes = codes if "and" in graph.lexicon.codes("place", place.text) or "nerve" in codes else codes[:1]
             for code in [code for code in codes if code in _NERVES] or codes:
                 if head.tag != "Obs" or code == "main_bronchus":
                     told.setdefault((_STRUCTURES[code], _NERVES.get(code)), []).append((head, place))
+    for head, place in ((head, place) for head in tumours for place in head.said("Br") if "airway" in place.codes):
+        if graph.lexicon.codes("airway", place.text)[:1] == ("main_bronchus",):
+            told.setdefault(("main_bronchus", None), []).append((head, place))
     rows = []
     for (structure, nerve), pairs in told.items():
         assertion = surest(min(pair, key=lambda term: SURENESS[term.status]).assertion for pair in pairs)

@@ -45,7 +45,7 @@ def _suspicion(verdict: Term, lesion: Telling, other_cancer: bool) -> str | None
         return "satellite" if "satellite" in verdict.codes else "metastasis"
     if "other" in verdict.codes:
         return "metastasis" if verdict.counts and "lung" not in verdict.codes else None
-    is_spread = other_cancer and ("bare" in verdict.codes or lesion.multiple)
+    is_spread = other_cancer and not verdict.names_lung and ("bare" in verdict.codes or lesion.multiple or not verdict.holds)
     return "primary" if "lung" in verdict.codes and not is_spread else None
 
 
@@ -73,8 +73,8 @@ def _of_lesion(lesion: Telling, row: Lesion) -> list[Deposit]:
     if row.suspicion not in ("metastasis", "satellite") or not row.suspicion_assertion:
         is_open = any(each.tag == "Met" and each.holds for each in lesion.verdicts) and row.suspicion != "primary"
         return [Deposit(row.side, row.lobe, "metastasis", "possible", row.evidence)] * is_open
-    told = [place for each in lesion.tellings if each.multiple == lesion.multiple for place in each.extent]
-    places = [place for place in (told if lesion.multiple else lesion.places) if place.side or place.relative]
+    told = [place for each in lesion.tellings if each.multiple or each is lesion for place in each.extent]
+    places = [place for place in [*lesion.places, *told] if place.side or place.relative]
     kind = "diffuse" if "diffuse" in lesion.traits else row.suspicion
     where = [(place.side, place.lobe, place.relative or kind) for place in places] or [(None, None, kind)]
     return [Deposit(*each, row.suspicion_assertion, row.evidence) for each in dict.fromkeys(where)]

@@ -10,15 +10,15 @@ _ROUNDING_MM, _ROUNDING = 1.0, 0.15  # an impression rounds a size, or gives the
 
 def merged(graph: Graph, tellings: list[Telling]) -> list[Telling]:
     lesions: list[Telling] = []
-    # Nouns first, so that a verdict finds its lesion wherever that is told.
-    for new in sorted(tellings, key=lambda each: each.head.tag in VERDICTS and not each.long_mm):
-        scores = {old: _affinity(graph, old, new) for old in lesions[-_COMPARED:] if old.head is not new.head}
+    # The most exact first, so that a vague telling finds its lesion wherever that is told.
+    for new in sorted(tellings, key=lambda each: (graph.role(each.head) == "D", not each.long_mm, each.head.tag in VERDICTS)):
+        scores = {old: _affinity(graph, old, new) for old in lesions[-_COMPARED:] if all(each.head is not new.head for each in old.tellings)}
         matches = sorted((old for old, score in scores.items() if score > 0.5), key=lambda old: -scores[old])
         is_summary = new.multiple and not new.long_mm
         for old in matches if is_summary else matches[:1]:
             _absorb(graph, old, new)
         if not matches:
-            _share_verdicts(lesions[-_COMPARED:], new)
+            new.verdicts += [verdict for group in new.head.targets for verdict in group.said(*VERDICTS)]
             lesions.append(new)
     return sorted(lesions, key=lambda each: each.head.start)
 
@@ -40,8 +40,10 @@ def _affinity(graph: Graph, old: Telling, new: Telling) -> float:
         guess = 0.6 + 0.2 * is_called + (old.long_mm or 0) / 2000
         return guess if fits and (new.head.tag == "Ca" or is_called or new.multiple) and "second" not in new.head.codes else 0.0
     if not (new.long_mm or new.side or new.level or new.head.said("Also", "Many")) and new.multiple == old.multiple:
-        return 0.51 + chance + 0.001 / (1 + abs(new.head.start - heads[-1].start))  # "the lesion" is the last one told
-    return chance + 0.45 * (same_size and repeats) + 0.01 * same_size + 0.2 * (repeats and not new.long_mm)
+        return 0.51 + chance + 0.001 / min(abs(new.head.start - head.start) for head in heads)  # "the lesion" is the last one told
+    is_vague = not (old.long_mm and new.long_mm) and new.multiple == old.multiple and not new.head.said("Also")
+    is_one_noun = any(0 <= max(new.head.start - head.end, head.start - new.head.end) <= 1 for head in heads)  # "GGN nodule"
+    return chance + is_one_noun + 0.45 * (same_size and repeats) + 0.01 * same_size + 0.35 * is_vague
 
 
 def _disagree(old: Telling, new: Telling) -> bool:
@@ -50,8 +52,6 @@ def _disagree(old: Telling, new: Telling) -> bool:
         slack = max(_ROUNDING_MM, _ROUNDING * high)
         if not low - slack <= new.long_mm <= high + slack and new.long_mm != old.values.get("solid_mm"):
             return True
-    if old.multiple and not old.long_mm and not new.multiple and old.others and new.head.tag not in VERDICTS:
-        return not any(place.lobe == new.lobe for place in old.places) and bool(old.lobe)
     own, other = (each.extent if each.multiple and not (old.long_mm and new.long_mm) else each.places for each in (old, new))
     return not any(
         {first.side, second.side} != {"left", "right"} and (first.level == second.level or None in (first.level, second.level))
@@ -67,18 +67,10 @@ def _absorb(graph: Graph, old: Telling, new: Telling) -> None:
         old.values |= new.values
         if new.side or new.level:
             old.places = old.extent = new.places if new.level or new.side != old.side else old.places
-    elif old.multiple and not new.multiple and new.head.tag not in VERDICTS and not old.long_mm:
-        old.values = old.values | new.values  # the group's row is now its first member's
-        old.places = new.places if new.side or new.level else old.places
-        old.multiple = bool(new.head.said("Top")) or bool(old.head.said("Many"))
+    elif new.multiple and not old.multiple and new.head.tag not in VERDICTS:
+        old.multiple = bool(old.head.said("Top"))  # its largest member stands for a group
     elif new.multiple == old.multiple or new.head.tag in VERDICTS:
         is_vaguer = not old.side or (new.lobe and not old.level and (not old.multiple or (new.long_mm and not old.long_mm)))
         old.places = new.places if is_vaguer and (new.side or not old.level) else old.places
         old.values = new.values | old.values
     old.traits |= new.traits if new.multiple == old.multiple or old.multiple else set()
-
-
-def _share_verdicts(lesions: list[Telling], new: Telling) -> None:
-    """What is said of a group is said of each member."""
-    for group in (each.head for old in lesions for each in old.tellings if each.head in new.head.targets):
-        new.verdicts += group.said(*VERDICTS)

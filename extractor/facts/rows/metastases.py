@@ -7,12 +7,11 @@ from extractor.facts.anatomy.places import Atlas
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.evidence import described, evidence
 from extractor.facts.rows.members import sizes_of
-from extractor.facts.terms import Term, surest
+from extractor.facts.terms import SITES, Term, surest
 from extractor.records.report_facts import Deposit
 from extractor.records.rows import Metastasis, merged_spans
 
 _SEROUS = ("pleura", "pericardium")
-_SITES = (*_SEROUS, "bone", "liver", "adrenal", "brain", "other")
 _NAMED_ORGANS = ("kidney", "spleen", "pancreas", "thyroid", "soft_tissue", "chest_wall", "heart")
 
 
@@ -37,7 +36,7 @@ def metastasis_rows(graph: Graph, atlas: Atlas, deposits: list[Deposit]) -> list
 def _tell(verdict: Term) -> Iterator[_Told]:
     """In the pleura and the pericardium, whatever is malignant has spread there, unless it is their own cancer."""
     is_metastasis = verdict.tag == "Met"
-    for site in _SITES if is_metastasis else _SEROUS * verdict.codes.isdisjoint({"other", "lung"}):
+    for site in SITES if is_metastasis else _SEROUS * verdict.codes.isdisjoint({"other", "lung"}):
         things = [each for each in verdict.targets if site in each.codes and each.tag not in ("Ca", "Ret")]
         if things or (is_metastasis and site in verdict.codes):
             yield _Told(site, verdict, things)
@@ -51,15 +50,17 @@ def _organs(graph: Graph, told: _Told) -> list[str | None]:
 def _row(graph: Graph, atlas: Atlas, site: str, organ: str | None, told: list[_Told]) -> Metastasis:
     counted = [each for each in told if each.verdict.counts] or told
     things = list(dict.fromkeys(thing for each in counted for thing in each.things))
-    own = [each.verdict for each in counted if len(each.verdict.codes.intersection([*_SITES, "lung", "node"])) == 1]
+    own = [each.verdict for each in counted if len(each.verdict.codes.intersection([*SITES, "lung", "node"])) == 1]
     # Often the impression makes the call, and the findings have the count.
     things = things or [each for each in graph.holding("M") if site in each.codes and site != "other" and not each.said("Ben")][:9]
     heads = things + own
     sizes = {round(size.millimetres[0] / 2) for head in heads for size in sizes_of(graph, head)[:1]}
     sides = {atlas.side(head) for head in heads} if site != "liver" else set()
-    several = any("many" in head.codes for head in heads) or len(sizes) > 1 or "bilateral" in sides or {"left", "right"} <= sides
+    several = any("many" in head.codes for head in heads) or any(each.verdict.said("Many") for each in counted) or len(sizes) > 1 or "bilateral" in sides or {"left", "right"} <= sides
     several = several or any(len(each.things) > len({thing.sentence for thing in each.things}) for each in counted)
-    single = things or sizes or any("one" in head.codes for head in own) or (site == "adrenal" and any(sides))
+    is_solitary = any("single" in graph.lexicon.codes("degree", each.text) for head in heads for each in head.said("Deg"))
+    several = several and not (is_solitary and len(sizes) < 2)
+    single = is_solitary or any(each.tag == "M" for each in things) or sizes or any("one" in head.codes for head in own) or (site == "adrenal" and any(sides))
     fields: dict[str, Any] = {"site": site, "assertion": surest(each.verdict.assertion for each in told)}
     terms = [term for each in told for head in [each.verdict, *each.things] for term in described(head)]
     number = "multiple" if several else "single" if single else None

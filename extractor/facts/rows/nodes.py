@@ -63,8 +63,12 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
     harmless = [each for each in head.said("Ben") if each.counts and "disease" not in graph.lexicon.codes("benign", each.text)]
     calcified = any("calcified" in each.codes for each in head.said("D"))
     benign = bool(harmless or calcified) and metastatic in (None, "possible")
-    called = surest([head.assertion if "big" in head.codes or head.tag == "M" else None, metastatic])
-    sizes = sizes_of(graph, head)
+    said = [part for part in head.parts if part.tag == "Big"]
+    is_big = ("big" in head.codes or head.tag == "M") and not (said and said[-1].status == "absent")
+    called = surest([head.assertion if is_big else None, metastatic])
+    is_worded = metastatic or head.said("Big", "En") or "enlarged" in graph.lexicon.codes("lymph", head.text)
+    has_shrunk = not metastatic and any(each.means("Chg", "smaller") or each.tag == "Was" for each in graph.beside(head, 2))
+    sizes = _short_axes(graph, sizes_of(graph, head))
     own, of_all = _own_sizes(head, sizes, stations)
     told = []
     for place in stations or [Place(head, atlas.side(head))]:
@@ -72,8 +76,20 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
         short_mm = size.millimetres[:2][-1] if size else 0
         large = size and (short_mm > _ENLARGED_MM or (short_mm == _ENLARGED_MM and "under" not in size.term.codes))
         stated = short_mm if place in own or len(stations) < 2 else 0
-        told.append(_Told([head], place, stated or None, "present" if large else called, metastatic, benign))
+        is_small = size and (has_shrunk or not (is_worded or _is_suspected(graph, head)))
+        told.append(_Told([head], place, stated or None, "present" if large else None if is_small else called, metastatic, benign))
     return told
+
+
+def _is_suspected(graph: Graph, head: Term) -> bool:
+    return any(term.tag == "Prob" for term in graph.beside(head, 8))
+
+
+def _short_axes(graph: Graph, sizes: list[Measured]) -> list[Measured]:
+    """Where the long axis is told apart, it is left out."""
+    kinds = [graph.beside(size.term, 1)[0] for size in sizes]
+    is_long = [each.tag == "Ty" and graph.lexicon.codes("measure_type", each.text)[:1] == ("long",) for each in kinds]
+    return [size for size, long in zip(sizes, is_long, strict=True) if not long] or sizes
 
 
 def _own_sizes(head: Term, sizes: list[Measured], stations: list[Place]) -> tuple[dict[Place, Measured], Measured | None]:

@@ -50,7 +50,8 @@ def is_lung_lesion(head: Term) -> bool:
     if not head.holds or "lung" not in head.codes:
         return False
     if head.tag in ("M", "Op"):
-        return head.codes.isdisjoint({"patchy", "cyst"}) or any(each.counts for each in head.said("Ca", "Met"))
+        is_focal = head.codes.isdisjoint({"patchy", "cyst"}) and (head.tag == "M" or bool(head.said("S")))
+        return is_focal or any(each.counts for each in head.said("Ca", "Met"))
     if head.tag not in VERDICTS or head.codes & {"lymphangitic", "cyst"}:
         return False
     # A verdict is a lesion itself only where it is passed on none, or brings a place or a size of its own.
@@ -60,7 +61,11 @@ def is_lung_lesion(head: Term) -> bool:
 
 
 def lesion_tellings(graph: Graph, atlas: Atlas) -> list[Telling]:
-    return [each for head in graph.terms if is_lung_lesion(head) for each in _tell(graph, head, atlas)]
+    heads = list(filter(is_lung_lesion, graph.terms))
+    if any(term.means("Ca", "recur") and term.status == "absent" for term in graph.terms):
+        # With no recurrence, a cancer that is only named is the one that was treated.
+        heads = [head for head in heads if head.tag != "Ca" or head.targets or head.said("S") or head.status != "present"]
+    return [each for head in heads for each in _tell(graph, head, atlas)]
 
 
 def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
@@ -91,7 +96,7 @@ def _members(
     if len(sizes) > 1 and (len({place.term for place in exact}) > 1 or (many and (len(exact) > 1 or not largest))):
         later = [place for place in exact if not largest or place.term.start > largest[0].start]
         return list(zip(paired(sizes, later if len(later) >= len(sizes) else exact or places), sizes, strict=True))
-    size = _one_size(graph, sizes, many)
+    size = _one_size(graph, [each for each in sizes if largest and each.term.start > largest[0].start] or sizes, many)
     if largest and exact:
         later = [place for place in exact if place.term.start > largest[0].start]
         near = [place for place in exact if place.term.sentence == largest[0].sentence]
@@ -117,13 +122,14 @@ def _one_size(graph: Graph, sizes: list[Measured], many: bool) -> Measured | Non
 def _shared_out(terms: list[Term], anchors: list[list[Term]]) -> list[list[Term]]:
     """What stands before the noun describes every member, and the rest the nearest one."""
     shares: list[list[Term]] = [[] for _ in anchors]
-    opening = min(terms[0].end, *(each.start for own in anchors for each in own))
+    first = min(each.start for own in anchors for each in own)
+    opening, densities = min(terms[0].end, first), [term for term in terms if term.tag == "D"]
     earlier = [term for term in terms if term.tag == "Old"]
     for term in terms:
         apart = [min((each.sentence != term.sentence, abs(each.start - term.start)) for each in own) for own in anchors]
         if len(earlier) == len(anchors) and term in earlier:
             shares[earlier.index(term)].append(term)
-        elif term.start < opening or term is terms[0] or (term.end <= terms[0].start and term.tag == "D"):
+        elif term.start < opening or term is terms[0] or (densities == [term] and (term.start < first or term.end <= terms[0].start)):
             shares = [[*share, term] for share in shares]
         else:
             shares[apart.index(min(apart))].append(term)

@@ -28,11 +28,12 @@ from extractor.training.export import quietly
 from extractor.training.linking.fitting import fit, linker_loss, sorter_loss
 from extractor.training.linking.lessons import CODES, TAGS, Lessons, LinkerLesson, SorterLesson, implied_codes, tagged_terms
 from extractor.training.linking.networks import WORD_WIDTH, Linker, Sorter
+from extractor.training.linking.rewording import Rewording
 
 log = logging.getLogger(__name__)
 _ONE_REPORT_IN = 40  # is held out, to show the loss on unseen text
 _SENTENCE_SHARE = 0.4  # of the lone sentences, in each epoch: whole reports are the better teachers
-_TAGGED_SHARE = 0.5
+_TAGGED_SHARE, _REWORDED_SHARE = 0.3, 0.85
 _DROPOUT = 0.2
 _SORTER_EPOCHS = 12
 _SPARE_HINTS = 64  # for those that only the sorter meets
@@ -78,24 +79,34 @@ def _word_vectors(tagger_folder: Path) -> nn.Embedding:
 def _trained_linker(
     texts: Sequence[LinkedReport], tagger: AnyTagger, lessons: Lessons, words: nn.Embedding, epochs: int
 ) -> Linker:
-    reports = [each for each in texts if each.exam]
-    sentences = [lesson for each in texts if not each.exam and (lesson := lessons.for_linker(each, each.terms))]
-    both_ways: list[tuple[LinkerLesson, LinkerLesson]] = []
-    held_out = []
-    for report, terms in zip(reports, tagged_terms(reports, tagger), strict=True):
-        if labelled := lessons.for_linker(report, report.terms):
-            tagged = lessons.for_linker(report, terms) or labelled
-            held_out.append(tagged) if _is_held_out(report) else both_ways.append((labelled, tagged))
+    held_out = [each for each in texts if _is_held_out(each)]
+    texts = [each for each in texts if not _is_held_out(each)]
+    labelled = [(each, lesson) for each in texts if (lesson := lessons.for_linker(each, each.terms))]
+    reports, sentences = ([each for each in labelled if bool(each[0].exam) == whole] for whole in (True, False))
+    tagged = _as_tagged([report for report, _ in reports], tagger, lessons)
+    rewording = Rewording(texts)
+
+    def varied(report: LinkedReport, lesson: LinkerLesson) -> LinkerLesson:
+        if random.random() > _REWORDED_SHARE:
+            return lesson
+        reworded = rewording.reworded(report)
+        return lesson._replace(inputs=lessons.linker_inputs(reworded, reworded.terms))
 
     def epoch() -> list[LinkerLesson]:
-        some = random.sample(sentences, int(_SENTENCE_SHARE * len(sentences)))
-        return some + [each[random.random() < _TAGGED_SHARE] for each in both_ways]
+        some = [varied(*each) for each in random.sample(sentences, int(_SENTENCE_SHARE * len(sentences)))]
+        pairs = zip(reports, tagged, strict=True)
+        return some + [found if found and random.random() < _TAGGED_SHARE else varied(*own) for own, found in pairs]
 
-    log.info("Training the linker on %d reports and %d sentences", len(both_ways), len(sentences))
+    log.info("Training the linker on %d reports and %d sentences", len(reports), len(sentences))
+    unseen = list(filter(None, _as_tagged(held_out, tagger, lessons)))
     linker = Linker(len(lessons.hints) + _SPARE_HINTS, TAGS, len(CODES), _DROPOUT)
     linker.tokens.hints.weight.data[len(lessons.hints) :] = 0
-    fit(linker, words, partial(linker_loss, linker, words), epoch, epochs, held_out)
+    fit(linker, words, partial(linker_loss, linker, words), epoch, epochs, unseen)
     return linker
+
+
+def _as_tagged(reports: Sequence[LinkedReport], tagger: AnyTagger, lessons: Lessons) -> list[LinkerLesson | None]:
+    return list(map(lessons.for_linker, reports, tagged_terms(reports, tagger)))
 
 
 def _trained_sorter(corpus: Path, tagger: AnyTagger, lessons: Lessons, words: nn.Embedding) -> tuple[Sorter, Inputs]:

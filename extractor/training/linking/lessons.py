@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from extractor.facts.linking.features import ROLES, Ids, Inputs, read_inputs, term_hints
 from extractor.facts.linking.folder import EXAMS, STATUSES, codes_by_tag
-from extractor.facts.terms import HEADS, Term, terms_of
+from extractor.facts.terms import HEADS, ORGANS, SITES, THINGS, Term, terms_of
 from extractor.labelled.linked import LinkedReport
 from extractor.resources import schema
 from extractor.tagging.opening import AnyTagger
@@ -21,7 +21,6 @@ UNKNOWN = -1  # an answer that the labels do not give
 TAGS = ["", *schema("labels")["tags"]]
 CODES = sorted({code for codes in codes_by_tag().values() for code in codes})
 _STRUCTURES = frozenset(schema("codes")["groups"]["structure"])
-_THINGS = ("M", "Op", "Ly")  # the heads that may be mentioned twice
 _IMPLIES = 0.85
 
 Answers = NDArray[np.int8]
@@ -56,8 +55,7 @@ class Lessons:
 
     def for_linker(self, report: LinkedReport, terms: list[Term]) -> LinkerLesson | None:
         """`terms` are the report's own, or a tagger's. Lines that are not the report are left out, as in use."""
-        inputs = self._inputs(report, terms).with_roles(np.array([self.hints[f"role:{role}"] for role in report.roles]))
-        inputs = inputs.of_sentences(np.array(report.roles) != "X")
+        inputs = self.linker_inputs(report, terms)
         truths = _truths([term for term in terms if report.roles[term.sentence] != "X"], report.terms)
         if not truths or not len(inputs.tokens):
             return None
@@ -68,6 +66,10 @@ class Lessons:
             np.stack([_codes(each) for each in truths]),
             *_pairs(truths, bool(report.exam)),
         )
+
+    def linker_inputs(self, report: LinkedReport, terms: list[Term]) -> Inputs:
+        inputs = self._inputs(report, terms).with_roles(np.array([self.hints[f"role:{role}"] for role in report.roles]))
+        return inputs.of_sentences(np.array(report.roles) != "X") if "X" in report.roles else inputs
 
     def _inputs(self, report: LinkedReport, terms: list[Term]) -> Inputs:
         def number(hint: str) -> int:
@@ -103,6 +105,7 @@ def _coded(term: Term) -> frozenset[str]:
         return own if term.holds or term.codes or (term.tag == "Ca" and term.status == "past") else frozenset()
     if not (term.targets or term.tag == "Gone"):
         return frozenset()
+    own -= set(SITES) - _STRUCTURES if term.tag in ORGANS else set()
     return own if term.tag == "L" or any("invades" in each.codes for each in term.targets) else own - _STRUCTURES
 
 
@@ -110,6 +113,10 @@ def _codes(term: Term | None) -> Answers:
     answers = np.full(len(CODES), UNKNOWN, np.int8)
     for code in _coded(term) if term else ():
         answers[CODES.index(code)] = term is not None and code in term.codes
+    # Nobody labels an organ's own name, but a head that is in one organ tells it.
+    organs = {code for each in term.targets for code in each.codes & {*SITES, "lung", "node"}} if term else set()
+    for code in SITES if term and term.tag in ORGANS and organs else ():
+        answers[CODES.index(code)] = code in organs if len(organs) == 1 or code not in organs else UNKNOWN
     return answers
 
 
@@ -129,7 +136,7 @@ def _pairs(truths: list[Term | None], is_report: bool) -> tuple[Answers, Answers
             links[number, things == id(next(iter(target.same), target))] = UNKNOWN
         for target in term.targets if term else ():
             links[number, places[target]] = 1
-    named = np.array([bool(term and term.tag in _THINGS and term.holds and (term.parts or term.same)) for term in truths])
+    named = np.array([bool(term and term.tag in THINGS and term.holds and (term.parts or term.same)) for term in truths])
     asked = np.tril(np.outer(named, named), -1) & is_report
     return links, np.where(asked, things[:, None] == things, UNKNOWN).astype(np.int8)
 
