@@ -1,7 +1,7 @@
 """The pipeline on every core: most of its time is Python, which threads do not share out.
 
 A worker is a plain child process with a pipe each way. `multiprocessing` would import the caller's main script again
-in each, and its pools wait for ever on a worker that is killed while it answers.
+in each. Its pools, and loky's, wait for ever on a worker that is killed while it answers.
 """
 
 import atexit

@@ -215,6 +215,11 @@ def test_any_text_survives_csv_and_a_json_array_read_in_blocks(tmp_path_factory,
         assert list(read_reports(folder, "utf-8")) == expected * 2
 
 
+def test_an_array_is_read_whole_despite_nan_and_raw_tabs(read):
+    content = '[{"report_id": 1, "text": "a\tb", "age": NaN}, {"report_id": 2, "text": "c"}]'
+    assert read("a.json", content) == [Report("1", "a\tb"), Report("2", "c")]
+
+
 def test_a_folder_is_read_in_order_and_what_is_skipped_is_told(tmp_path, caplog):
     (tmp_path / "2024").mkdir()
     for name in ("b.txt", "2024/b.txt", "scan.pdf", ".hidden.txt"):

@@ -1,4 +1,7 @@
-"""Rows from JSON lines and JSON."""
+"""Rows from JSON lines and JSON.
+
+Arrays are streamed with the standard decoder, since one NaN, raw tab or lone surrogate makes ijson give up the file.
+"""
 
 import json
 import re
