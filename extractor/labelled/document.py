@@ -28,7 +28,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     """With its line ends as they are, since offsets count them."""
     try:
         with path.open("rb") as stream, decoded(stream, str(path), encoding) as text:
-            return text.read().removeprefix("\ufeff")
+            return text.read().removeprefix("" if text.encoding == "utf-8-sig" else "\ufeff")
     except UnicodeError:
         raise InputError(f"{path} is not {encoding or 'in one encoding'}. Save the corpus file as UTF-8.") from None
 
