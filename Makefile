@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo airflow test lint model lock bench
+.PHONY: demo airflow test lint model linker lock bench
 
 demo: .venv/.base
 	@$(BIN)/ctreg demo
@@ -20,6 +20,12 @@ lint: .venv/.dev
 
 model: .venv/.dev
 	$(BIN)/ctreg train --recipe corpus/recipe.toml --output extractor/model
+
+# The first release's tagger never trained on corpus/reports, so the linker meets its mistakes there and learns to bear them.
+linker: .venv/.dev
+	mkdir -p build/first-tagger
+	git archive f216a75:extractor/model | tar -x -C build/first-tagger
+	$(BIN)/ctreg train-linker corpus --tagger build/first-tagger --output extractor/model/linker
 
 bench: .venv/.dev build/peers/.ready
 	@$(BIN)/python -m benchmarks.speed $(BENCH)

@@ -9,20 +9,18 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from extractor.facts.tidying import kind_of
 from extractor.labelled.examples import read_corpus
 from extractor.labelled.fact_scoring import score_reports
 from extractor.resources import schema
 from extractor.runtime.pipeline import Pipeline
 from extractor.tagging.entities import Entity, Tagged
 from extractor.tagging.tagger import Tagger
+from extractor.tagging.tags import label_of
 from extractor.text.language import detect_language
-from extractor.text.lexicon import languages, lexicon
+from extractor.text.lexicon import languages
 
 BTN = set(schema("labels")["schemes"]["btn"])
-LABELS = {
-    kind_of(label): label for tag in schema("labels")["tags"].values() for label in tag.values() if label is not True
-}
+LABELS = {label_of(tag) for tag in schema("labels")["tags"]}
 SIZE = r"(?:\d+(?:[.,]\d+)? ?(?:[cm]m)? ?[x×*~-] ?)*\d+(?:[.,]\d+)? ?(?:[cm]m|[厘毫]米)"
 Patterns = list[tuple[str, re.Pattern[str]]]
 
@@ -58,24 +56,13 @@ class WordLists(Tagger):
         return entities
 
 
-def from_lexicons(language: str) -> Patterns:
-    words = lexicon(language)
-    tables = {"airway": "bronchus"} | {kind: kind for kind in LABELS}
-    usual = [(LABELS[kind], words.pattern("usual", kind)) for kind in words.entries("usual")]
-    unusual = {table: kind for table, kind in tables.items() if kind not in words.entries("usual")}
-    codes = [
-        (table, code) for table in unusual for code in words.entries(table) if code not in ("and", "station_number")
-    ]
-    return usual + [(LABELS[unusual[table]], words.pattern(table, code)) for table, code in codes]
-
-
 def from_corpus(language: str) -> Patterns:
     """Every phrase that the corpus labels, under its commonest label, unless it is mostly left unlabelled."""
     examples = read_corpus([Path(__file__).parents[1] / "corpus" / language])
     labels: dict[str, Counter[str]] = defaultdict(Counter)
     for example in examples:
         for entity in example.entities:
-            if entity.label in LABELS.values() and not entity.label.endswith(("Size", "prior_size")):
+            if entity.label in LABELS and not entity.label.endswith(("Size", "prior_size")):
                 labels[example.text[entity.spans[0][0] : entity.spans[-1][1]]][entity.label] += 1
     text = "\n".join(example.text for example in examples)
     phrases = defaultdict(list)
@@ -96,7 +83,6 @@ def main() -> None:
         "Both heads": whole,
         "BERT-BTN head blanked": Blanked(whole, lambda label: label not in BTN),
         "Overlap head blanked": Blanked(whole, lambda label: label in BTN),
-        "The lexicons' patterns, no model": WordLists(from_lexicons),
         "The corpus's phrases, no model": WordLists(from_corpus),
     }
     print("| Tagger | Fact F1 | Lesion F1 | Joint TNM |\n|---|---|---|---|")

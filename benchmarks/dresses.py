@@ -22,22 +22,29 @@ _CHINESE = re.compile("[\u4e00-\u9fff]")
 _SPANISH = re.compile(r"\b(?:de|del|con|sin)\b", re.IGNORECASE)
 _FOOTERS = {
     "en": [
-        "Fleischner Society 2017: a solid nodule under 6 mm needs no routine follow-up; one of 6-8 mm, CT at 6-12 months; "
-        "over 8 mm, consider PET/CT or biopsy. This does not apply to patients with a known primary cancer.",
-        "Lung-RADS key: 1 negative, 2 benign appearance, 3 probably benign, 4A suspicious, 4B very suspicious for lung cancer.",
+        "Fleischner Society 2017: a solid nodule under 6 mm needs no routine follow-up; one "
+        "of 6-8 mm, CT at 6-12 "
+        "months; over 8 mm, consider PET/CT or biopsy. This does not apply to patients with a known primary cancer.",
+        "Lung-RADS key: 1 negative, 2 benign appearance, 3 probably benign, 4A suspicious, "
+        "4B very suspicious for lung cancer.",
     ],
     "es": [
-        "Según la guía Fleischner de 2017, los nódulos sólidos menores de 6 mm no precisan control; entre 6 y 8 mm, TC a "
+        "Según la guía Fleischner de 2017, los nódulos sólidos menores de 6 mm no precisan control; "
+        "entre 6 y 8 mm, TC a "
         "los 6-12 meses; mayores de 8 mm, PET-TC o biopsia. No es aplicable a pacientes con cáncer conocido."
     ],
-    "zh": ["附：肺结节随访指南：实性结节小于6mm无需常规随访；6-8mm者6至12个月复查；大于8mm或怀疑肺癌者行PET-CT或活检。"],
+    "zh": [
+        "附：肺结节随访指南：实性结节小于6mm无需常规随访；6-8mm者6至12个月复查；大于8mm或怀疑肺癌者行PET-CT或活检。"
+    ],
 }
 
 Dress = Callable[[str, random.Random], str]
 
 
 def _html(text: str, draw: random.Random) -> str:
-    escaped = html.escape(text).encode("ascii", "xmlcharrefreplace").decode() if draw.random() < 0.5 else html.escape(text)
+    escaped = (
+        html.escape(text).encode("ascii", "xmlcharrefreplace").decode() if draw.random() < 0.5 else html.escape(text)
+    )
     return "<html><body><p>" + escaped.replace("\n", draw.choice(["<br>", "<br/>"])) + "</p></body></html>"
 
 

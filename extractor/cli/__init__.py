@@ -15,7 +15,7 @@ from extractor.cli.loading import backfill, run
 from extractor.cli.models import model_app, retrain
 from extractor.cli.operating import discard, quarantine_app, release, status
 from extractor.cli.registrar import brat_app, review, show
-from extractor.cli.training import evaluate, pretrain, train
+from extractor.cli.training import evaluate, pretrain, train, train_linker
 from extractor.errors import CtregError
 
 app = typer.Typer(
@@ -40,6 +40,7 @@ for command in (
     retrain,
     tag,
     train,
+    train_linker,
     pretrain,
     evaluate,
     compare,

@@ -11,6 +11,7 @@ from extractor.cli.loading import ConfigOption, SourceOption
 from extractor.cli.options import DeviceOption, EncodingOption, ModelOption, open_pipeline
 from extractor.cli.scores import print_scores
 from extractor.errors import ConfigError
+from extractor.resources import SHIPPED_MODEL
 
 if TYPE_CHECKING:
     from extractor.training.recipe import Recipe
@@ -63,6 +64,20 @@ def train(
             print_scores({name: {key: str(each) for key, each in row.items()} for name, row in spreads(outcome)}, False)
             print(f"Test scores of {len(outcome.runs)} run(s), in percent. {output / RESULTS} has each run's.")
     print(f"The model is in {output}. Use it with --model {output}")
+
+
+def train_linker(
+    corpus: Annotated[Path, typer.Argument(help="A folder laid out like ctreg's own corpus.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
+    tagger: Annotated[Path, typer.Option(help="A tagger that has not trained on these reports.")] = SHIPPED_MODEL,
+    epochs: Annotated[int, typer.Option(min=1)] = 36,
+) -> None:
+    """Train the line sorter and the linker on reports whose roles, codes and links are labelled."""
+    with _train_extra():
+        from extractor.training.linking.build import build_linker
+
+        build_linker(corpus, tagger, output, epochs)
+    print(f"The line sorter and the linker are in {output}.")
 
 
 def pretrain(

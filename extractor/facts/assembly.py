@@ -24,7 +24,7 @@ def assemble(graph: Graph, screening: bool = False) -> ReportFacts:
     if screening or facts.stated_lung_rads or "screening" in facts.context:
         read_screening_context(facts, graph)
     atlas = _atlas(graph)
-    lesions = merged(graph, lesion_tellings(graph, atlas))
+    lesions = merged(graph, lesion_tellings(graph, atlas), facts.doubts)
     facts.lesions = [lesion_row(graph, lesion, "other_cancer" in facts.context) for lesion in lesions]
     facts.deposits = lung_deposits(graph, atlas, lesions, facts.lesions)
     facts.nodes = node_rows(graph, atlas, facts.doubts)
@@ -43,9 +43,13 @@ def _atlas(graph: Graph) -> Atlas:
         return plain
     sided = [each for each in lesion_tellings(graph, plain) if each.side in ("left", "right")]
     if tumour := max(sided, key=_prominence, default=None):
-        in_lobe = max((each for each in sided if each.side == tumour.side and each.level), key=_prominence, default=tumour)
+        in_lobe = max(
+            (each for each in sided if each.side == tumour.side and each.level), key=_prominence, default=tumour
+        )
         return Atlas(graph.lexicon, tumour.side, in_lobe.level)
-    return Atlas(graph.lexicon, next((side for side in map(plain.side_of, graph.terms) if side in ("left", "right")), None))
+    return Atlas(
+        graph.lexicon, next((side for side in map(plain.side_of, graph.terms) if side in ("left", "right")), None)
+    )
 
 
 def _prominence(telling: Telling) -> tuple[float, ...]:

@@ -68,6 +68,9 @@ class Term:
         """Whether it has this tag and, if any codes are given, one of them."""
         return self.tag == tag and not (codes and self.codes.isdisjoint(codes))
 
+    def chance_of_being(self, other: "Term") -> float:
+        return max(self.same.get(other, 0.0), other.same.get(self, 0.0))
+
     def said(self, *tags: str) -> list["Term"]:
         """Its parts with these tags that hold."""
         return [part for part in self.parts if part.tag in tags and part.holds]

@@ -53,7 +53,9 @@ def linked_report(markup: str, language: str, exam: str = "chest") -> LinkedRepo
             words = cleaned.folded[start:end]
             pairs.append((Term(mark.tag, start, end, words, number, 1.0, mark.codes, mark.status or implied), mark))
     _link(pairs)
-    return LinkedReport(cleaned.folded, language, sentences, roles, [term for term, _ in pairs], frozenset(exam.split()))
+    return LinkedReport(
+        cleaned.folded, language, sentences, roles, [term for term, _ in pairs], frozenset(exam.split())
+    )
 
 
 def _link(pairs: list[tuple[Term, Mark]]) -> None:

@@ -14,7 +14,7 @@ from extractor.text.lexicon import lexicon
 _OUT_OF_SCOPE = "not_chest_ct"
 _CLAUSE_END = re.compile(r"[\n。;]|\.\s")
 _SIZE = re.compile(r"\d ?[cm]m")
-_LOBE_CODES = {"upper", "middle", "lower", "middle_lobe", *schema("anatomy")["lobe_names"]}
+_LOBE_CODES = {"upper", "middle", "lower", "middle_lobe", *schema("anatomy")["lobes"].values()}
 
 
 class Outcome(NamedTuple):

@@ -65,9 +65,7 @@ class Tagging:
         if lexicon(self.language).spaces:
             pattern = rf"(?<![a-z]){pattern}(?![a-z])"
         bare = Unaccented(self._reading.folded)
-        return [
-            bare.to_original(each.span()) for each in re.finditer(pattern, bare.text)
-        ]
+        return [bare.to_original(each.span()) for each in re.finditer(pattern, bare.text)]
 
     def correction(self, span: Span, tag: str | None, code: str | None) -> Correction:
         """The span is one entity of this tag, or with no tag none. A code adds its words to the site lexicon."""

@@ -12,7 +12,12 @@ from extractor.facts.linking.linker import Graph, Linker
 from extractor.facts.terms import terms_of
 from extractor.guidelines.derivation import derive_record
 from extractor.guidelines.primary import infer_indication
-from extractor.quality.admission import refusal_after_reading, refusal_before_cleaning, refusal_before_reading, unsupported_language
+from extractor.quality.admission import (
+    refusal_after_reading,
+    refusal_before_cleaning,
+    refusal_before_reading,
+    unsupported_language,
+)
 from extractor.quality.review_reasons import review_reasons
 from extractor.records.guideline_results import Edition
 from extractor.records.record import Record

@@ -12,4 +12,6 @@ class Unaccented(Rewritten):
 
     def __init__(self, original: str) -> None:
         super().__init__(original)
-        self.apply(Edit(found.start() - 1, found.end(), original[found.start() - 1]) for found in _MARKS.finditer(original, 1))
+        self.apply(
+            Edit(found.start() - 1, found.end(), original[found.start() - 1]) for found in _MARKS.finditer(original, 1)
+        )

@@ -11,7 +11,7 @@ from extractor.text.wraps import chinese_unwrapping, spaced_unwrapping
 
 _HL7 = {"F": "|", "S": "^", "T": "&", "R": "~", "E": "\\", "H": "", "N": ""}
 _ESCAPE = re.compile(
-    r"\\(?:(?P<line>\.(?:br|sp ?\d*|ce)\\|X(?:0D0A|0A|0D)\\(?:\\X0A\\)?|r\\n|n)|X(?P<hex>(?:[0-9A-F]{2})+)\\"
+    r"\\(?:(?P<line>\.(?:br|sp ?\d*|ce)\\|X(?:0D0A|0D\\\\X0A|0A|0D)\\|r\\n|n)|X(?P<hex>(?:[0-9A-F]{2})+)\\"
     r"|(?P<sign>[FSTREHN])\\|\.(?:fi|nf|(?:in|ti|sk) ?[+-]?\d*)\\)"
 )
 _BLOCKS = "br|p|div|li|ul|ol|tr|h[1-6]|hr|table|tbody|thead|html|head|body|pre|blockquote|section|dl|dt|dd"

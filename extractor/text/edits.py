@@ -81,7 +81,8 @@ def edits_between(before: str, after: str) -> list[Edit]:
     """For a library's conversion, which tells no offsets."""
     from rapidfuzz.distance import LCSseq
 
-    edits, old, new = [], 0, 0
+    edits: list[Edit] = []
+    old = new = 0
     for block in LCSseq.editops(before, after).as_matching_blocks():
         put, width = after[new : block.b], block.a - old
         # Escapes of one width stand for a run of Chinese characters, so each takes its share.

@@ -41,9 +41,6 @@ class Lexicon:
             (term for term in site_terms if term.language == language), key=lambda term: -len(term.words)
         )
         order = _tables(language)["order"]
-        self.head_last: bool = order["head_last"]
-        self.side_first: bool = order["side_first"]
-        self.comma_lists: bool = order["comma_lists"]
         self.spaces: bool = order["spaces"]
         self.abbreviations = frozenset(order["abbreviations"])
         self.numbers: dict[str, float | str] = _tables(language)["numbers"]

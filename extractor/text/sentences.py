@@ -117,7 +117,11 @@ def _ends_sentence(text: str, folded: str, found: re.Match[str], opened: int, le
         word = folded[max(opened, at - 12) : at].split()[-1:]
         if folded[found.end() : found.end() + 1].isalpha():
             return following.isupper()
-        if following.islower() and text[opened:at].lstrip()[:1].isupper() and len((word or [""])[0]) <= _LONGEST_ABBREVIATION:
+        if (
+            following.islower()
+            and text[opened:at].lstrip()[:1].isupper()
+            and len((word or [""])[0]) <= _LONGEST_ABBREVIATION
+        ):
             return False  # this writer opens a sentence with a capital
         goes_on = not following.isupper() or folded[opened:at].split() == word  # "Rt. S9"
         return not (word and word[0].lstrip("(") in lexicon.abbreviations and goes_on)

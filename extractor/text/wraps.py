@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from extractor.text.edits import Edit
 from extractor.text.lexicon import languages, lexicon
@@ -31,12 +32,14 @@ def spaced_unwrapping(text: str, folded: str) -> list[Edit]:
     if "\n" not in text or _is_chinese(text):
         return []
     breaks = _spaced_wraps(text, folded.split("\n"))
-    return [Edit(at, at + 1, "" if folded[at - 1] == "-" and folded[at - 2 : at - 1].isalnum() else " ") for at in breaks]
+    return [
+        Edit(at, at + 1, "" if folded[at - 1] == "-" and folded[at - 2 : at - 1].isalnum() else " ") for at in breaks
+    ]
 
 
 def _breaks(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     at = -1
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in pairwise(lines):
         at += len(line) + 1
         if line and following:
             yield at, line, following
@@ -62,7 +65,9 @@ def _spaced_wraps(text: str, lines: list[str]) -> Iterator[int]:
             is_answer = ":" in line[-8:] and not text[at + 1].islower()  # "Effusion: no"
             return not (is_answer or _ITEM.match(following) or (_LABEL.match(following) and ":" in line[-16:]))
         goes_on = text[at + 1].islower() or line[-1] in ",("
-        return goes_on and not _ITEM.match(following) and (is_full(line, following) or len(line) > _NARROWEST[False] + 12)
+        return (
+            goes_on and not _ITEM.match(following) and (is_full(line, following) or len(line) > _NARROWEST[False] + 12)
+        )
 
     sure = {at for at, line, following in breaks if runs_on(at, line, following)}
     # In a text that is wrapped at all, any full line is, unless something new plainly starts after it.
@@ -95,6 +100,6 @@ def _chinese_wraps(text: str, folded: str) -> Iterator[int]:
     for at, line, following in breaks:
         in_number = line[-1].isdigit() and _UNIT.match(following)
         opens = (_ITEM.match(following) or _LABEL.match(following[:9])) and (len(full) < 3 or line[-1] in "。;")
-        opens = opens or (line[-1] not in ",、" and line.count(" ") > 3 and following[0].isdigit())  # a table's row
+        opens = opens or (line[-1] not in ",、" and len(line.split()) > 4 and following[0].isdigit())  # a table's row
         if in_number or (at in full and not opens) or (line[-1] in ",、" and not opens):
             yield at

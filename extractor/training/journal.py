@@ -9,7 +9,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 from torch.nn import Module
-from torch.optim import Optimizer
+
+from extractor.training.optimiser import Optimiser
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Journal:
         self._best: dict[str, Tensor] = {}
         self._clock = time.process_time()
 
-    def resume(self, model: Module, optimiser: Optimizer) -> None:
+    def resume(self, model: Module, optimiser: Optimiser) -> None:
         self._clock = time.process_time()
         if self._path and self._path.exists():
             saved = torch.load(self._path, map_location="cpu", weights_only=True)
@@ -39,7 +40,7 @@ class Journal:
             torch.set_rng_state(saved["torch_random"])
             self.history, self._best = History(**saved["history"]), saved["best"]
 
-    def record(self, model: Module, optimiser: Optimizer, loss: float) -> float | None:
+    def record(self, model: Module, optimiser: Optimiser, loss: float) -> float | None:
         """Closes an epoch, and returns its dev F1."""
         self.history.losses.append(loss)
         if (f1 := self._validate() if self._validate else None) is not None:
@@ -66,7 +67,7 @@ class Journal:
         model.load_state_dict(self._best, strict=False)
 
 
-def _changing(model: Module, optimiser: Optimizer) -> dict[str, Tensor]:
-    learning = {id(weight) for group in optimiser.param_groups for weight in group["params"]}
+def _changing(model: Module, optimiser: Optimiser) -> dict[str, Tensor]:
+    learning = {id(weight) for weight in optimiser.weights}
     fixed = {name for name, weight in model.named_parameters() if id(weight) not in learning}
     return {name: weight for name, weight in model.state_dict().items() if name not in fixed}

@@ -30,6 +30,7 @@ class Schedule(_Section):
     pad_to: int = Field(1, ge=1, description="Pad training windows to a multiple of this, so that batches are fuller")
     encoder_rate: float = Field(7e-5, ge=0)
     head_rate: float = Field(1e-3, gt=0)
+    matrix_rate: float = Field(0.0, ge=0, description="If not 0, weight matrices learn by Muon at this rate")
     decay: bool = Field(True, description="The rates warm up and then fall to zero, or else are constant")
     weight_decay: float = Field(0.02, ge=0, description="With 0, AdamW is Adam")
     dropout: float = Field(0.1, ge=0, lt=1)

@@ -17,8 +17,9 @@ from extractor.tagging.joining import TokenEntity
 from extractor.tagging.network import Network, mixed_precision
 from extractor.tagging.variant import Encode
 from extractor.training.journal import Journal
+from extractor.training.optimiser import Rates
 from extractor.training.recipe import Schedule
-from extractor.training.trainer import Objective, Rates, Row, optimise, padded
+from extractor.training.trainer import Objective, Row, optimise, padded
 from extractor.training.vocabulary import without_words
 
 _SPELLED_OUT = 0.25  # of sentences, so that the pieces of common words keep their meaning for rare ones

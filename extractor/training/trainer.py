@@ -11,10 +11,11 @@ import torch
 from rich.console import Console
 from rich.progress import track
 from torch import Tensor
-from torch.nn import Module, Parameter
+from torch.nn import Module
 
 from extractor.tagging.tokens import batches_of_one_length
 from extractor.training.journal import Journal
+from extractor.training.optimiser import Optimiser, Rates, share_of_peak
 from extractor.training.recipe import Schedule
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,6 @@ _WARM_UP = 0.06
 _BATCHES_A_STEP = 2  # a batch has one length, so a step mixes several
 
 Row = tuple[list[int], Any]  # a window's tokens, and its targets
-Rates = list[tuple[list[Parameter], float]]  # the weights that learn, each group with its peak learning rate
 
 
 class Objective(NamedTuple):
@@ -46,8 +46,7 @@ def optimise(model: Module, objective: Objective, schedule: Schedule, journal: J
     """Train in place, leave the model with its best weights, and return each epoch's loss a token."""
     journal = journal or Journal()
     model.to(training_device())
-    groups = [{"params": weights, "peak": rate} for weights, rate in objective.rates]
-    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
+    optimiser = Optimiser(model, objective.rates, schedule.weight_decay, schedule.matrix_rate)
     journal.resume(model, optimiser)
     while (epoch := len(journal.history.losses)) < schedule.epochs and not journal.has_stalled(schedule.patience):
         started = time.monotonic()
@@ -62,32 +61,27 @@ def optimise(model: Module, objective: Objective, schedule: Schedule, journal: J
     return journal.history.losses
 
 
-def _epoch(objective: Objective, optimiser: torch.optim.Optimizer, schedule: Schedule, epoch: int) -> tuple[float, int]:
+def _epoch(objective: Objective, optimiser: Optimiser, schedule: Schedule, epoch: int) -> tuple[float, int]:
     rows = list(objective.epoch_rows())
     random.shuffle(rows)
     lengths = [len(ids) + -len(ids) % schedule.pad_to for ids, _ in rows]
     step_tokens = schedule.batch * sum(lengths) // len(rows) or schedule.step_tokens
     batches = list(batches_of_one_length(lengths, step_tokens // _BATCHES_A_STEP))
     random.shuffle(batches)
-    learning = [weight for weights, _ in objective.rates for weight in weights]
+    device = training_device()
     total, waiting = 0.0, 0
     shown = track(
         batches, f"Epoch {epoch + 1}", console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
     )
     for number, batch in enumerate(shown, 1):
         windows = [padded(rows[index][0], lengths[index], rows[index][0][-1]) for index in batch]
-        tokens = torch.tensor(windows, device=learning[0].device)
+        tokens = torch.tensor(windows, device=device)
         loss = objective.loss(tokens, [rows[index][1] for index in batch])
         torch.autograd.backward(loss / step_tokens)
         total, waiting = total + loss.item(), waiting + tokens.numel()
         if waiting >= 0.8 * step_tokens or number == len(batches):
             progress = (epoch + (number - 0.5) / len(batches)) / schedule.epochs
-            scale = min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)) if schedule.decay else 1
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * scale
-            torch.nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
-            optimiser.step()
-            optimiser.zero_grad()
+            optimiser.step(share_of_peak(progress, _WARM_UP) if schedule.decay else 1)
             waiting = 0
     count = sum(len(ids) for ids, _ in rows)
     return total / count, count

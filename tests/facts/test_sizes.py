@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extractor.facts.anatomy.place_words import places_named
+from extractor.facts.anatomy.numbers import numbered_stations
 from extractor.facts.sizes import read_size, read_volume
 from extractor.text.fold import fold
 from extractor.text.lexicon import lexicon
@@ -54,11 +54,8 @@ def test_volumes(text, volume):
         ("zh", "纵隔2R、4L、7区", "2/right 4/left 7/None"),
         ("zh", "4R/L组", "4/bilateral"),
         ("zh", "4-6组", "4/None 5/None 6/None"),
-        ("en", "right lower paratracheal", "4/right"),
-        ("en", "AP window", "5/None"),
-        ("es", "paratraqueales altas izquierdas", "2/left"),
+        ("en", "stations 10L and 11R", "10/left 11/right"),
     ],
 )
-def test_stations(language, text, stations):
-    places = places_named("place", fold(text), lexicon(language))
-    assert [f"{place.station}/{place.side}" for place in places] == stations.split()
+def test_numbered_stations(language, text, stations):
+    assert [f"{number}/{side}" for number, side in numbered_stations(fold(text), lexicon(language))] == stations.split()

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from extractor.text.cleaning import Cleaned
 from extractor.text.fold import fold
 from extractor.text.language import detect_language
 from extractor.text.lexicon import lexicon
@@ -11,7 +12,10 @@ from extractor.text.sentences import split_sentences
 
 
 def split(text, language):
-    return split_sentences(text, fold(text), lexicon(language))
+    cleaned = Cleaned(text)
+    sentences = split_sentences(cleaned.text, cleaned.folded, lexicon(language))
+    spans = (cleaned.to_original((each.start, each.end)) for each in sentences)
+    return [each._replace(start=start, end=end) for each, (start, end) in zip(sentences, spans, strict=True)]
 
 
 @pytest.mark.parametrize(
@@ -19,9 +23,14 @@ def split(text, language):
     [
         ("zh", "1.肺气肿2.肝囊肿3.脾大", ["肺气肿", "肝囊肿", "脾大"]),
         ("zh", "纵隔2、4区及7、8区淋巴结。心影不大", ["纵隔2、4区及7、8区淋巴结。", "心影不大"]),
-        ("zh", "结节约27 × 16 mm     胸腔无积液", ["结节约27 × 16 mm", "胸腔无积液"]),
+        ("zh", "结节约27 × 16 mm边界清     胸腔无积液", ["结节约27 × 16 mm边界清", "胸腔无积液"]),
         ("zh", "结节直径&lt;4MM;肝正常", ["结节直径&lt;4MM;", "肝正常"]),
         ("en", "A 4.5 mm nodule, approx. 2 cm deep. No mass.", ["A 4.5 mm nodule, approx. 2 cm deep.", "No mass."]),
+        (
+            "es",
+            "Nódulo en lob. sup. dcho. de 9 mm. Sin derrame.",
+            ["Nódulo en lob. sup. dcho. de 9 mm.", "Sin derrame."],
+        ),
         ("en", "THERE IS NO\nEFFUSION.", ["THERE IS NO\nEFFUSION."]),
         ("en", "No effusion\r\nSmall nodule", ["No effusion", "Small nodule"]),
         (
@@ -39,7 +48,7 @@ def test_sentences(language, text, expected):
     ("language", "text", "sections"),
     [
         ("en", "HISTORY: Cough. Smoker.\nFINDINGS: Clear.\nIMPRESSION: Normal.", "history history findings impression"),
-        ("en", "History: cough. There is a nodule.", "history body"),
+        ("en", "History: cough. There is a nodule.", "history history"),
         (
             "zh",
             "临床诊断：肺癌\n检查所见：结节。\n诊断意见：结节。\n补充报告：更正。",
@@ -48,7 +57,7 @@ def test_sentences(language, text, expected):
         ("es", "Hallazgos: nódulo.\nConclusión: nódulo.\nRecomendación: control.", "findings impression advice"),
     ],
 )
-def test_sections(language, text, sections):
+def test_each_sentence_knows_the_heading_before_it(language, text, sections):
     assert [each.section for each in split(text, language)] == sections.split()
 
 

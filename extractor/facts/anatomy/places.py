@@ -9,6 +9,7 @@ from extractor.text.lexicon import Lexicon
 
 _ANATOMY = schema("anatomy")
 _SIDES = {"R": "right", "L": "left", "B": "bilateral"}
+_SIDE_CODES, _LONGEST_SIDE_WORD = schema("codes")["groups"]["side"], 16
 _OTHER_SIDE: dict[str | None, str] = {"left": "right", "right": "left"}
 _LEVELS = ("upper", "middle", "lower")
 _RELATIVE_LOBES = {"samelobe": "same_lobe", "otherlobe": "other_lobe", "alllobes": "diffuse"}
@@ -73,12 +74,12 @@ class Atlas:
 
     def stations(self, head: Term) -> list[Place]:
         places = [place for term in head.said("L") for place in self._stations(term)]
-        sides = [Place(term, self.side_of(term)) for term in head.said("L") if not term.codes & set(_ANATOMY["regions"])]
-        # A side word that stands apart, as in "the nodes are bilateral", serves the nearest station that has none.
-        for side in (each for each in sides if each.side and each.term.codes.isdisjoint(_LEVELS)):
-            unsided = [place for place in places if not place.side and place.station != "s7"]
-            if near := min(unsided, key=lambda place: abs(place.term.start - side.term.start), default=None):
-                places[places.index(near)] = replace(near, side=side.side)
+        for term in head.said("L") if places else ():
+            side = self.side_of(term)
+            if side and term.codes.issubset(_SIDE_CODES) and len(term.text) <= _LONGEST_SIDE_WORD:
+                # A side word that stands apart serves the nearest station: "right paratracheal and left".
+                near = min(places, key=lambda place: (place.station == "s7", abs(place.term.start - term.start)))
+                places[(at := places.index(near)) : at + 1] = [near] * bool(near.side) + [replace(near, side=side)]
         return places
 
     def _in_lung(self, term: Term) -> list[Place]:
@@ -86,10 +87,11 @@ class Atlas:
         relative = next((name for code, name in _RELATIVE_LOBES.items() if code in term.codes), None)
         if len(listed := lobes_listed(term.text, self._lexicon)) > 1:
             return [Place(term, own or side, level) for own, level in listed]
-        levels = [level for level in _LEVELS if level in term.codes] or [self._level] * (relative == "same_lobe")
+        levels: list[str | None] = [level for level in _LEVELS if level in term.codes]
+        levels = levels or [self._level] * (relative == "same_lobe")
         segments = segments_named(term.text, self._lexicon)
         if numbered := list(dict.fromkeys(_ANATOMY["segments"][name] for name, is_number in segments if is_number)):
-            levels = levels if len(levels) > 1 or "lob" in term.text or "叶" in term.text else numbered
+            levels = levels if len(levels) > 1 or listed else numbered  # a lobe that is named outranks its segment
         segment = segments[0][0] if len(segments) == 1 else None
         side = side or ("bilateral" if relative == "diffuse" else None)
         return [Place(term, side, level, segment, relative) for level in levels or [None]]

@@ -87,7 +87,9 @@ def read_inputs(
     last = len(offsets) - 1
     token_sentences = np.searchsorted([each.end for each in sentences[:-1]], starts, "right")
     numbers = np.arange(len(sentences))
-    edges = np.stack([np.searchsorted(token_sentences, numbers), np.searchsorted(token_sentences, numbers, "right") - 1])
+    edges = np.stack(
+        [np.searchsorted(token_sentences, numbers), np.searchsorted(token_sentences, numbers, "right") - 1]
+    )
     term_edges = [(min(bisect_right(ends, each.start), last), bisect_left(starts, each.end) - 1) for each in terms]
     token_terms = np.zeros(len(offsets), np.int64)
     for number, (first, final) in enumerate(term_edges, 1):

@@ -8,7 +8,14 @@ from pathlib import Path
 from extractor.facts.terms import Status
 from extractor.resources import schema
 
-SETTINGS, TOKENIZER, WORDS, SORTER, LINKER = "settings.json", "tokenizer.json", "words.npy", "sorter.onnx", "linker.onnx"
+SETTINGS, TOKENIZER, WORDS, SORTER, LINKER = (
+    "settings.json",
+    "tokenizer.json",
+    "words.npy",
+    "sorter.onnx",
+    "linker.onnx",
+)
+WEIGHTS = "linker.safetensors"  # for retraining
 _SHARED_INPUTS = ("tokens", "token_terms", "token_sentences", "sentence_hints")
 SORTER_INPUTS = (*_SHARED_INPUTS, "sentence_edges", "term_hints")
 LINKER_INPUTS = (*_SHARED_INPUTS, "term_hints", "term_edges", "term_sentences", "term_clauses", "millimetres")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from extractor.facts.linking import folder
+from extractor.facts.linking.choosing import chosen_links
 from extractor.facts.linking.features import ROLES, Inputs, read_inputs
 from extractor.facts.linking.grounding import ground
 from extractor.facts.terms import HEADS, THINGS, Term
@@ -22,7 +23,6 @@ from extractor.text.sentences import Sentence
 _WINDOW_TERMS = 320  # pairs are scored, so a longer report is linked in parts
 _LEFT_OUT = 0.7  # the chance, from which a line is taken to be no part of the report
 _OWN_TAG = 1.0  # added to the score of the tagger's own tag
-_SECOND_LINK, _FAR_LINK = 0.5, 4.0  # scores
 _NEGLIGIBLE = -3.0  # as a score: a chance of 0.05
 
 
@@ -97,7 +97,8 @@ class Linker:
 
     def _decide(self, terms: list[Term], *scores: NDArray[np.float32]) -> None:
         tag_scores, statuses, codes, links, same = scores
-        tag_scores[np.arange(len(terms)), [self._tags[term.tag] for term in terms]] += _OWN_TAG
+        trust = [np.inf if term.confidence >= 1 else _OWN_TAG for term in terms]  # a registrar's tag stands
+        tag_scores[np.arange(len(terms)), [self._tags[term.tag] for term in terms]] += trust
         tags = tag_scores.argmax(axis=1)
         for term, tag, status in zip(terms, tags.tolist(), _statuses(statuses), strict=True):
             term.tag, term.status = self._settings.tags[tag], folder.STATUSES[status]
@@ -106,13 +107,12 @@ class Linker:
         for term in terms:
             term.codes = frozenset([code for code, chance in term.odds.items() if chance > 0.5])
         heads = self._is_head[tags] & np.array([term.holds for term in terms])
-        np.fill_diagonal(links, -np.inf)
-        for row, column in np.argwhere(_chosen(terms, links, heads) & (tags > 0)[:, None]).tolist():
-            terms[row].targets.append(terms[column])
-            terms[column].parts.append(terms[row])
         kinds = np.array([THINGS.get(term.tag, 0) for term in terms]) * heads
         for row, column, chance in _likely(same, np.tril((kinds[:, None] == kinds) & (kinds > 0), -1)):
             terms[row].same[terms[column]] = chance
+        for row, column in np.argwhere(chosen_links(terms, links, heads)).tolist():
+            terms[row].targets.append(terms[column])
+            terms[column].parts.append(terms[row])
 
     def _give_site_codes(self, term: Term, lexicon: Lexicon) -> None:
         for table in schema("codes")["tables"].get(term.tag, ())[:1]:
@@ -122,20 +122,9 @@ class Linker:
                 term.codes = term.codes.difference(*groups) | codes
 
 
-def _chosen(terms: list[Term], links: NDArray[np.float32], heads: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """A term's best head, unless none is likelier than all of them together, and any other that is plainly one."""
-    best = links == links.max(axis=1, keepdims=True)
-    best &= np.exp(links.clip(-30, 30)).sum(axis=1, keepdims=True) > 1
-    has_one_head = np.array([term.tag in ("S", "Old") for term in terms])
-    chosen = (best | ((links > _SECOND_LINK) & ~has_one_head[:, None])) & heads
-    # What has a head in its own sentence seldom has one in another.
-    sentences = np.array([term.sentence for term in terms])
-    near = chosen & (sentences[:, None] == sentences)
-    return np.where(near.any(axis=1, keepdims=True), near | (chosen & (links > _FAR_LINK)), chosen)
-
-
 def _chance(scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    return 1 / (1 + np.exp(-scores.clip(-30, 30)))
+    chances: NDArray[np.float32] = 1 / (1 + np.exp(-scores.clip(-30, 30)))
+    return chances
 
 
 def _likely(scores: NDArray[np.float32], asked: NDArray[np.bool_]) -> Iterator[tuple[int, int, float]]:
@@ -147,7 +136,7 @@ def _statuses(scores: NDArray[np.float32]) -> list[int]:
     """First whether a thing holds at all, and then how."""
     chances = np.exp(scores - scores.max(axis=1, keepdims=True))
     holds = chances[:, :3].sum(axis=1) > chances[:, 3:].sum(axis=1)
-    return np.where(holds, scores[:, :3].argmax(axis=1), 3 + scores[:, 3:].argmax(axis=1)).tolist()
+    return list(np.where(holds, scores[:, :3].argmax(axis=1), 3 + scores[:, 3:].argmax(axis=1)).tolist())
 
 
 def _windows(kept: NDArray[np.bool_], inputs: Inputs) -> Iterator[NDArray[np.bool_]]:

@@ -16,7 +16,12 @@ _EXAM_CODES = ("immunosuppressed", "nodes_unassessable", "no_primary")
 _SCREENING_CODES = ("incomplete", "prior_sought")
 _LONGEST_INTERVAL = 60  # months; a longer time is an age or a smoking history
 _GROWTH_MM = schema("guidelines/lung_rads")["growth_mm"]
-_CYST_TRAITS = {"thick": "thick_wall", "multiloc": "multilocular", "wallgrow": "wall_growing", "cystgrow": "cystic_part"}
+_CYST_TRAITS = {
+    "thick": "thick_wall",
+    "multiloc": "multilocular",
+    "wallgrow": "wall_growing",
+    "cystgrow": "cystic_part",
+}
 
 
 def exam_context(graph: Graph) -> set[str]:
@@ -51,7 +56,10 @@ def _of_cancer(cancer: Term) -> list[str]:
         return [*codes, "other_cancer"]
     if "lung" not in cancer.codes:
         return codes + ["known_cancer"] * (not cancer.holds)
-    return [*codes, "lung_cancer_called" if cancer.holds else "known_lung_cancer" if cancer.names_lung else "known_cancer"]
+    return [
+        *codes,
+        "lung_cancer_called" if cancer.holds else "known_lung_cancer" if cancer.names_lung else "known_cancer",
+    ]
 
 
 def read_screening_context(facts: ReportFacts, graph: Graph) -> None:
@@ -67,7 +75,9 @@ def _cyst(graph: Graph, head: Term) -> Lesion:
     traits = set(graph.lexicon.codes("sentence", told)) & set(_CYST_TRAITS.values())
     traits |= {trait for code, trait in _CYST_TRAITS.items() if code in head.codes and "cystic_part" not in traits}
     now, before = ([size.millimetres[0] for size in sizes_of(graph, head, earlier)] for earlier in (False, True))
-    if any("growing" in each.codes for each in head.said("Chg")) or (now and before and now[0] > before[0] + _GROWTH_MM):
+    if any("growing" in each.codes for each in head.said("Chg")) or (
+        now and before and now[0] > before[0] + _GROWTH_MM
+    ):
         traits.add("growing")
     return Lesion(traits=sorted(traits), evidence=evidence(graph, own))
 

@@ -35,7 +35,9 @@ def describe(graph: Graph, head: Term, terms: list[Term], size: Measured | None)
     values |= {
         "density": _density(codes, "solid_mm" in values, any(term.tag == "Part" for term in said)),
         "calcification": _calcification(codes, terms),
-        "volume_mm3": next(filter(None, (read_volume(each.text, graph.lexicon) for each in said if each.tag == "Me")), None),
+        "volume_mm3": next(
+            filter(None, (read_volume(each.text, graph.lexicon) for each in said if each.tag == "Me")), None
+        ),
         "margin": next((margin for code, margin in _MARGINS.items() if code in codes), None),
         "change": next((change for code, change in _CHANGES.items() if code in changed), None),
         "enhancement": ("present" if enhancing[0] else "absent") if enhancing else None,

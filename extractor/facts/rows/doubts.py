@@ -13,7 +13,9 @@ _NEARLY = 0.2  # the chance from which an answer that was not given is worth a l
 
 def doubts_of(graph: Graph, facts: ReportFacts) -> set[str]:
     seen = [term for term in graph.terms if graph.role(term) in "FID"]
-    headless = {term.sentence for term in seen} - {term.sentence for term in seen if term.tag in ("M", "Ly", "Op", "Ben")}
+    headless = {term.sentence for term in seen} - {
+        term.sentence for term in seen if term.tag in ("M", "Ly", "Op", "Ben")
+    }
     has_primary = any(row.suspicion == "primary" and row.suspicion_assertion != "possible" for row in facts.lesions)
     checks = {
         "unlinked_size": any(term.tag == "S" and not term.targets and term.sentence in headless for term in seen),

@@ -28,7 +28,9 @@ def evidence(graph: Graph, terms: Iterable[Term]) -> list[Span]:
     last = None
     for number in sorted(own):
         term = graph.terms[number]
-        joins = last is not None and graph.terms[last].sentence == term.sentence and term.start - spans[-1][1] <= _BRIDGED
+        joins = (
+            last is not None and graph.terms[last].sentence == term.sentence and term.start - spans[-1][1] <= _BRIDGED
+        )
         joins = joins and not any(each.tag in HEADS for each in graph.terms[(last or 0) + 1 : number])
         spans.append((spans[-1][0] if joins else term.start, term.end))
         last = number

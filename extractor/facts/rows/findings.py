@@ -35,7 +35,9 @@ def finding_rows(graph: Graph, atlas: Atlas, lesions: list[Telling]) -> list[Fin
     by_sentence = {each.head.sentence: lesion for lesion in lesions for each in lesion.tellings}
     # A hilar tumour's own lung collapses because of it.
     central = {each.side for each in lesions if each.side and any("hilum" in term.codes for term in each.terms)}
-    told = [each for head in graph.holding(*(tag for tag, _ in _NAMES)) for each in _tell(head, atlas, by_sentence, central)]
+    told = [
+        each for head in graph.holding(*(tag for tag, _ in _NAMES)) for each in _tell(head, atlas, by_sentence, central)
+    ]
     told += [
         _Told(name, lesion.side, [term])
         for lesion in lesions
@@ -55,18 +57,24 @@ def _tell(head: Term, atlas: Atlas, by_sentence: dict[int, Telling], central: se
     for name in (name for (tag, code), name in _NAMES.items() if head.means(tag, code)):
         if name == "pleural_nodule" and "lung" in head.codes and not ("many" in head.codes and head.said("Pl")):
             continue
-        sides = list(dict.fromkeys(filter(None, map(atlas.side_of, head.said(*PLACES)))))
         lesion = by_sentence.get(head.sentence) if head.tag in _BY_A_LESION else None
+        sides = [side for side in dict.fromkeys(map(atlas.side_of, head.said(*PLACES))) if side] or [
+            lesion.side if lesion else None
+        ]
         obstructive = None
         if head.tag == "PA":
-            caused = head.codes & {"obstr", "pneu"} or not central.isdisjoint(sides or [lesion and lesion.side])
+            caused = head.codes & {"obstr", "pneu"} or not central.isdisjoint(sides)
             obstructive = False if "passive" in head.codes else True if caused else None
-        for side in [None] if name == "pericardial_effusion" else [*sides] or [lesion.side if lesion else None]:
+        for side in [None] if name == "pericardial_effusion" else sides:
             yield _Told(name, side, described(head), obstructive)
 
 
 def _row(graph: Graph, name: str, side: str | None, told: list[_Told]) -> Finding:
-    fields: dict[str, Any] = {"finding": name, "side": side, "assertion": surest(each.terms[0].assertion for each in told)}
+    fields: dict[str, Any] = {
+        "finding": name,
+        "side": side,
+        "assertion": surest(each.terms[0].assertion for each in told),
+    }
     obstructive = max((each.obstructive for each in told if each.obstructive is not None), default=None)
     spans = evidence(graph, (term for each in told for term in each.terms))
     return Finding(**fields, obstructive=obstructive, evidence=spans)

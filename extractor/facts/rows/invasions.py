@@ -12,7 +12,7 @@ _STRUCTURES = {**{name: name for name in get_args(Structure)}, "med": "mediastin
 
 
 def invasion_rows(graph: Graph, tumours: list[Term]) -> list[Invasion]:
-    """`tumours` are the mentions of lesions that are called lung cancer. One that lies in a main bronchus involves it."""
+    """`tumours` are the mentions of lung cancers. One that lies in a main bronchus involves it."""
     told: dict[tuple[str, str | None], list[tuple[Term, Term]]] = {}
     for head in (each for each in graph.terms if "invades" in each.codes and each.holds):
         for place in head.said(*PLACES):
@@ -21,12 +21,15 @@ def invasion_rows(graph: Graph, tumours: list[Term]) -> list[Invasion]:
             for code in [code for code in codes if code in _NERVES] or codes:
                 if head.tag != "Obs" or code == "main_bronchus":
                     told.setdefault((_STRUCTURES[code], _NERVES.get(code)), []).append((head, place))
-    for head, place in ((head, place) for head in tumours for place in head.said("Br") if "airway" in place.codes):
-        if graph.lexicon.codes("airway", place.text)[:1] == ("main_bronchus",):
-            told.setdefault(("main_bronchus", None), []).append((head, place))
+    for head in tumours:
+        for place in head.said("Br"):
+            if "airway" in place.codes and graph.lexicon.codes("airway", place.text)[:1] == ("main_bronchus",):
+                told.setdefault(("main_bronchus", None), []).append((head, place))
     rows = []
     for (structure, nerve), pairs in told.items():
         assertion = surest(min(pair, key=lambda term: SURENESS[term.status]).assertion for pair in pairs)
         fields: dict[str, Any] = {"structure": structure, "assertion": assertion}
-        rows.append(Invasion(**fields, nerve=nerve, evidence=evidence(graph, (term for pair in pairs for term in pair))))
+        rows.append(
+            Invasion(**fields, nerve=nerve, evidence=evidence(graph, (term for pair in pairs for term in pair)))
+        )
     return rows

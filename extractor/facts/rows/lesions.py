@@ -18,7 +18,8 @@ def lesion_row(graph: Graph, lesion: Telling, other_cancer: bool) -> Lesion:
     suspicion, verdict = max(calls, key=lambda call: _weight(call[0], call[1], lesion), default=(None, None))
     nouns = {code for each in lesion.tellings for code in graph.lexicon.codes("mass", each.head.text)}
     remarks = {
-        "only_called_malignant": suspicion == "primary" and all("bare" in each.codes for name, each in calls if name == "primary"),
+        "only_called_malignant": suspicion == "primary"
+        and all("bare" in each.codes for name, each in calls if name == "primary"),
         "unmeasured_mass": not lesion.long_mm and bool(nouns & {"mass", "tumour"}) and "nodule" not in nouns,
     }
     segments = {place.segment for place in lesion.places if place.segment}
@@ -45,7 +46,9 @@ def _suspicion(verdict: Term, lesion: Telling, other_cancer: bool) -> str | None
         return "satellite" if "satellite" in verdict.codes else "metastasis"
     if "other" in verdict.codes:
         return "metastasis" if verdict.counts and "lung" not in verdict.codes else None
-    is_spread = other_cancer and not verdict.names_lung and ("bare" in verdict.codes or lesion.multiple or not verdict.holds)
+    is_spread = (
+        other_cancer and not verdict.names_lung and ("bare" in verdict.codes or lesion.multiple or not verdict.holds)
+    )
     return "primary" if "lung" in verdict.codes and not is_spread else None
 
 

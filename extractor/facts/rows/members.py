@@ -1,5 +1,6 @@
 """One noun may stand for several things: "nodules of 7 and 4 mm in the RLL and the lingula"."""
 
+import re
 from typing import NamedTuple
 
 from extractor.facts.anatomy.places import Place
@@ -7,6 +8,8 @@ from extractor.facts.linking.linker import Graph
 from extractor.facts.sizes import read_size
 from extractor.facts.terms import Term
 
+_HEADED_UNIT = re.compile(r"(?<![\da-z])(?<!\d )([cm]m)(?![a-z\d³])")
+_TABLE_CHARACTERS = 600
 _UNIT_REACH = 8  # terms within which a bare number takes its neighbour's unit
 
 
@@ -17,8 +20,13 @@ class Measured(NamedTuple):
 
 def sizes_of(graph: Graph, head: Term, earlier: bool = False, solid: bool = False) -> list[Measured]:
     sizes = [part for part in head.parts if part.tag in ("S", "Old") and part.status not in ("absent", "unasserted")]
-    wanted = [each for each in sizes if (each.tag == "Old" or not each.holds, "solid" in each.codes) == (earlier, solid)]
-    measured = [Measured(each, read_size(each.text, graph.lexicon).millimetres(_unit(graph, each, sizes))) for each in wanted]
+    sizes = sizes or [part for part in head.said("Me") if len(read_size(part.text, graph.lexicon).numbers) > 1]
+    wanted = [
+        each for each in sizes if (each.tag == "Old" or not each.holds, "solid" in each.codes) == (earlier, solid)
+    ]
+    measured = [
+        Measured(each, read_size(each.text, graph.lexicon).millimetres(_unit(graph, each, sizes))) for each in wanted
+    ]
     return [each for each in measured if each.millimetres]
 
 
@@ -27,8 +35,8 @@ def _unit(graph: Graph, size: Term, siblings: list[Term]) -> str | None:
     near = sorted(siblings, key=lambda each: (each.start < size.start, abs(each.start - size.start)))[:_UNIT_REACH]
     if unit := next(filter(None, (read_size(each.text, graph.lexicon).unit for each in near)), None):
         return unit
-    around = graph.lexicon.scan("units", graph.folded[max(0, size.start - 300) : size.end + 12])
-    return next((code for code, _ in reversed(around) if code in ("mm", "cm")), None)
+    headed = _HEADED_UNIT.findall(graph.folded, max(0, size.start - _TABLE_CHARACTERS), size.end + 12)
+    return str(headed[-1]) if headed else None
 
 
 def paired(sizes: list[Measured], places: list[Place]) -> list[list[Place]]:

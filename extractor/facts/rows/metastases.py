@@ -25,7 +25,9 @@ def metastasis_rows(graph: Graph, atlas: Atlas, deposits: list[Deposit]) -> list
     rows = []
     if in_lungs := [each for each in deposits if each.kind != "satellite"]:
         spans = merged_spans(span for each in in_lungs for span in each.evidence)
-        rows.append(Metastasis(site="lung", assertion=surest(each.assertion for each in in_lungs) or "present", evidence=spans))
+        rows.append(
+            Metastasis(site="lung", assertion=surest(each.assertion for each in in_lungs) or "present", evidence=spans)
+        )
     by_site: dict[tuple[str, str | None], list[_Told]] = {}
     for each in (each for verdict in graph.holding("Met", "Ca") for each in _tell(verdict)):
         for organ in (_organs(graph, each) if each.site == "other" else []) or [None]:
@@ -52,16 +54,33 @@ def _row(graph: Graph, atlas: Atlas, site: str, organ: str | None, told: list[_T
     things = list(dict.fromkeys(thing for each in counted for thing in each.things))
     own = [each.verdict for each in counted if len(each.verdict.codes.intersection([*SITES, "lung", "node"])) == 1]
     # Often the impression makes the call, and the findings have the count.
-    things = things or [each for each in graph.holding("M") if site in each.codes and site != "other" and not each.said("Ben")][:9]
+    things = (
+        things
+        or [each for each in graph.holding("M") if site in each.codes and site != "other" and not each.said("Ben")][:9]
+    )
     heads = things + own
     sizes = {round(size.millimetres[0] / 2) for head in heads for size in sizes_of(graph, head)[:1]}
     sides = {atlas.side(head) for head in heads} if site != "liver" else set()
-    several = any("many" in head.codes for head in heads) or any(each.verdict.said("Many") for each in counted) or len(sizes) > 1 or "bilateral" in sides or {"left", "right"} <= sides
+    several = (
+        any("many" in head.codes for head in heads)
+        or any(each.verdict.said("Many") for each in counted)
+        or len(sizes) > 1
+        or "bilateral" in sides
+        or {"left", "right"} <= sides
+    )
     several = several or any(len(each.things) > len({thing.sentence for thing in each.things}) for each in counted)
-    is_solitary = any("single" in graph.lexicon.codes("degree", each.text) for head in heads for each in head.said("Deg"))
+    is_solitary = any(
+        "single" in graph.lexicon.codes("degree", each.text) for head in heads for each in head.said("Deg")
+    )
     several = several and not (is_solitary and len(sizes) < 2)
-    single = is_solitary or any(each.tag == "M" for each in things) or sizes or any("one" in head.codes for head in own) or (site == "adrenal" and any(sides))
+    single = (
+        is_solitary
+        or any(each.tag == "M" for each in things)
+        or sizes
+        or any("one" in head.codes for head in own)
+        or (site == "adrenal" and any(sides))
+    )
     fields: dict[str, Any] = {"site": site, "assertion": surest(each.verdict.assertion for each in told)}
     terms = [term for each in told for head in [each.verdict, *each.things] for term in described(head)]
     number = "multiple" if several else "single" if single else None
-    return Metastasis(**fields, organ=organ, number=number, evidence=evidence(graph, terms))  # type: ignore[arg-type]
+    return Metastasis(**fields, organ=organ, number=number, evidence=evidence(graph, terms))

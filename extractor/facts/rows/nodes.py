@@ -38,7 +38,7 @@ def node_rows(graph: Graph, atlas: Atlas, doubts: set[str]) -> list[Node]:
         covered = [each for each in near if _covers(general, each)]
         if general.benign:
             for each in covered:
-                is_same = general.heads[0].same.get(each.heads[0], 0) > 0.5
+                is_same = general.heads[0].chance_of_being(each.heads[0]) > 0.5
                 each.benign = each.benign or (is_same and each.metastatic in (None, "possible"))
         elif general.assertion and not _pass_call(general, covered) and not general.place.station:
             doubts.add("node_without_place")
@@ -60,14 +60,18 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
     if not stations and any(place.level for place in atlas.lung_places(head)):
         return []  # an intrapulmonary node
     metastatic = surest(each.assertion for each in head.said("Met", "Ca"))
-    harmless = [each for each in head.said("Ben") if each.counts and "disease" not in graph.lexicon.codes("benign", each.text)]
+    harmless = [
+        each for each in head.said("Ben") if each.counts and "disease" not in graph.lexicon.codes("benign", each.text)
+    ]
     calcified = any("calcified" in each.codes for each in head.said("D"))
     benign = bool(harmless or calcified) and metastatic in (None, "possible")
     said = [part for part in head.parts if part.tag == "Big"]
     is_big = ("big" in head.codes or head.tag == "M") and not (said and said[-1].status == "absent")
     called = surest([head.assertion if is_big else None, metastatic])
     is_worded = metastatic or head.said("Big", "En") or "enlarged" in graph.lexicon.codes("lymph", head.text)
-    has_shrunk = not metastatic and any(each.means("Chg", "smaller") or each.tag == "Was" for each in graph.beside(head, 2))
+    has_shrunk = not metastatic and any(
+        each.means("Chg", "smaller") or each.tag == "Was" for each in graph.beside(head, 2)
+    )
     sizes = _short_axes(graph, sizes_of(graph, head))
     own, of_all = _own_sizes(head, sizes, stations)
     told = []
@@ -77,7 +81,11 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
         large = size and (short_mm > _ENLARGED_MM or (short_mm == _ENLARGED_MM and "under" not in size.term.codes))
         stated = short_mm if place in own or len(stations) < 2 else 0
         is_small = size and (has_shrunk or not (is_worded or _is_suspected(graph, head)))
-        told.append(_Told([head], place, stated or None, "present" if large else None if is_small else called, metastatic, benign))
+        told.append(
+            _Told(
+                [head], place, stated or None, "present" if large else None if is_small else called, metastatic, benign
+            )
+        )
     return told
 
 
@@ -92,7 +100,9 @@ def _short_axes(graph: Graph, sizes: list[Measured]) -> list[Measured]:
     return [size for size, long in zip(sizes, is_long, strict=True) if not long] or sizes
 
 
-def _own_sizes(head: Term, sizes: list[Measured], stations: list[Place]) -> tuple[dict[Place, Measured], Measured | None]:
+def _own_sizes(
+    head: Term, sizes: list[Measured], stations: list[Place]
+) -> tuple[dict[Place, Measured], Measured | None]:
     """Each station's own size, and the size that serves a whole list and belongs to none of its stations."""
     largest = head.said("Top")
     later = [place for place in stations if largest and place.term.start > largest[0].start]
@@ -118,7 +128,11 @@ def _pass_call(general: _Told, covered: list[_Told]) -> bool:
     """A call goes to the nodes that count already, or else to those that the linker takes for the same."""
     covered = [each for each in covered if not each.benign]
     head = general.heads[0]
-    same = [each for each in covered if head.same.get(each.heads[0], 0) > 0.5 and (general.metastatic or not general.place.station)]
+    same = [
+        each
+        for each in covered
+        if head.chance_of_being(each.heads[0]) > 0.5 and (general.metastatic or not general.place.station)
+    ]
     raised = [each for each in covered if each.assertion] or same
     for each in raised:
         each.assertion = surest([each.assertion, general.assertion])

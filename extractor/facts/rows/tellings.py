@@ -1,6 +1,6 @@
 """A telling is one mention of one lung lesion, with what that mention alone says of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from extractor.facts.anatomy.places import Atlas, Place, joint_side
@@ -64,7 +64,9 @@ def lesion_tellings(graph: Graph, atlas: Atlas) -> list[Telling]:
     heads = list(filter(is_lung_lesion, graph.terms))
     if any(term.means("Ca", "recur") and term.status == "absent" for term in graph.terms):
         # With no recurrence, a cancer that is only named is the one that was treated.
-        heads = [head for head in heads if head.tag != "Ca" or head.targets or head.said("S") or head.status != "present"]
+        heads = [
+            head for head in heads if head.tag != "Ca" or head.targets or head.said("S") or head.status != "present"
+        ]
     return [each for head in heads for each in _tell(graph, head, atlas)]
 
 
@@ -73,8 +75,10 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
     verdicts = [part for part in head.parts if part.tag in VERDICTS and part.status not in ("absent", "unasserted")]
     verdicts += [head] * (head.tag in VERDICTS)
     many = "many" in head.codes or (head.tag in VERDICTS and joint_side(extent) == "bilateral")
+    if not many and len(sizes) < 2:
+        extent = _of_one(graph, head, extent, atlas)
     members = _members(graph, head, extent, sizes, many)
-    anchors = [[each.term for each in [*places, *filter(None, [size])]] for places, size in members]
+    anchors = [[each.term for each in places] + ([size.term] if size else []) for places, size in members]
     shares = _shared_out(described(head), anchors) if len(members) > 1 else [described(head)]
     # A group stays one row, which its largest member stands for.
     is_group = many and (len(members) == 1 or bool(head.said("Top")))
@@ -83,8 +87,27 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
     for member, terms in zip(members, shares, strict=True):
         multiple = is_group and member is largest
         values, traits = describe(graph, head, terms, member[1])
-        tellings.append(Telling(head, terms, member[0], extent if multiple else member[0], multiple, values, traits, [*verdicts]))
+        tellings.append(
+            Telling(head, terms, member[0], extent if multiple else member[0], multiple, values, traits, [*verdicts])
+        )
     return tellings
+
+
+def _of_one(graph: Graph, head: Term, places: list[Place], atlas: Atlas) -> list[Place]:
+    """One lesion is at its nearest place. With none, it is on the side of the bronchus or the lobe that it harms."""
+    if exact := [place for place in places if place.is_exact]:
+        own = min(exact, key=lambda each: (each.term.sentence != head.sentence, abs(each.term.start - head.start))).term
+        return [
+            place
+            for place in places
+            if abs(graph.index(place.term) - graph.index(own)) < 2
+            or (not place.lobe
+            and place.side in (None, atlas.side_of(own)))
+        ]
+    harms = [term for term in graph.beside(head, 8) if term.tag in ("Obs", "Inv", "PA") and term.holds]
+    sides = {atlas.side_of(place) for term in harms for place in term.said("L", "Br")} - {None}
+    is_shown = len(sides) == 1 and "bilateral" not in sides and not joint_side(places) and head.tag == "M"
+    return [replace(place, side=next(iter(sides))) for place in places or [Place(head)]] if is_shown else places
 
 
 def _members(
@@ -104,7 +127,12 @@ def _members(
             return [(later or near[-1:] or places, size)]
     if size and exact and len(exact) < len(places) and not any(place.level for place in places if not place.is_exact):
         return [(exact, size)]  # "in both lungs, for example 4 mm in the lingula"
-    if size and len({place.term for place in exact if place.lobe}) == len(places) > 1 and many and not head.said("Many"):
+    if (
+        size
+        and len({place.term for place in exact if place.lobe}) == len(places) > 1
+        and many
+        and not head.said("Many")
+    ):
         return [([place], size) for place in places]
     return [(places, size)]
 
@@ -115,7 +143,7 @@ def _one_size(graph: Graph, sizes: list[Measured], many: bool) -> Measured | Non
         return amended[-1]
     if many or len(sizes) < 2:
         return max(sizes, key=lambda size: size.millimetres, default=None)
-    axes = [mm for size in sizes if size.term.sentence == sizes[0].term.sentence for mm in size.millimetres]
+    axes = [mm for size in sizes if graph.index(size.term) - graph.index(sizes[0].term) < 6 for mm in size.millimetres]
     return Measured(sizes[0].term, sorted(axes, reverse=True)) if len(axes) <= 3 else sizes[0]
 
 
@@ -129,7 +157,11 @@ def _shared_out(terms: list[Term], anchors: list[list[Term]]) -> list[list[Term]
         apart = [min((each.sentence != term.sentence, abs(each.start - term.start)) for each in own) for own in anchors]
         if len(earlier) == len(anchors) and term in earlier:
             shares[earlier.index(term)].append(term)
-        elif term.start < opening or term is terms[0] or (densities == [term] and (term.start < first or term.end <= terms[0].start)):
+        elif (
+            term.start < opening
+            or term is terms[0]
+            or (densities == [term] and (term.start < first or term.end <= terms[0].start))
+        ):
             shares = [[*share, term] for share in shares]
         else:
             shares[apart.index(min(apart))].append(term)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from onnxruntime import quantization
+from safetensors.torch import save
 from tokenizers import Tokenizer
 from torch import nn
 
@@ -26,16 +27,24 @@ from extractor.tagging.opening import AnyTagger, open_tagger
 from extractor.text.lexicon import languages
 from extractor.training.export import quietly
 from extractor.training.linking.fitting import fit, linker_loss, sorter_loss
-from extractor.training.linking.lessons import CODES, TAGS, Lessons, LinkerLesson, SorterLesson, implied_codes, tagged_terms
+from extractor.training.linking.lessons import (
+    CODES,
+    TAGS,
+    Lessons,
+    LinkerLesson,
+    SorterLesson,
+    implied_codes,
+    tagged_terms,
+)
 from extractor.training.linking.networks import WORD_WIDTH, Linker, Sorter
 from extractor.training.linking.rewording import Rewording
 
 log = logging.getLogger(__name__)
 _ONE_REPORT_IN = 40  # is held out, to show the loss on unseen text
 _SENTENCE_SHARE = 0.4  # of the lone sentences, in each epoch: whole reports are the better teachers
-_TAGGED_SHARE, _REWORDED_SHARE = 0.3, 0.85
-_DROPOUT = 0.2
-_SORTER_EPOCHS = 12
+_TAGGED_SHARE, _REWORDED_SHARE = 0.4, 0.85
+_DROPOUT = 0.25
+_SORTER_EPOCHS = 20
 _SPARE_HINTS = 64  # for those that only the sorter meets
 
 
@@ -50,13 +59,16 @@ def build_linker(corpus: Path, tagger_folder: Path, output: Path, epochs: int, s
     words.requires_grad_(False)
     scale = float(words.weight.abs().max()) / 127
     words.weight.copy_((words.weight / scale).round() * scale)
-    sorter, example = _trained_sorter(corpus / "reports", tagger, lessons, words)
+    sorter, example = _trained_sorter(corpus, tagger, lessons, words)
     output.mkdir(parents=True, exist_ok=True)
     np.save(output / folder.WORDS, (words.weight / scale).round().numpy().astype(np.int8))
     shutil.copyfile(tagger_folder / TOKENIZER, output / folder.TOKENIZER)
     folder.Settings(TAGS, CODES, list(lessons.hints), scale, implied_codes(texts)).save(output)
+    (output / folder.WEIGHTS).write_bytes(save({name: each.half() for name, each in linker.named_parameters()}))
     _export(sorter, folder.SORTER_INPUTS, words, example, output / folder.SORTER)
-    _export(linker, folder.LINKER_INPUTS, words, example.with_roles(example.sentence_hints[:, 0]), output / folder.LINKER)
+    _export(
+        linker, folder.LINKER_INPUTS, words, example.with_roles(example.sentence_hints[:, 0]), output / folder.LINKER
+    )
 
 
 def _files(corpus: Path) -> list[Path]:
@@ -119,7 +131,8 @@ def _trained_sorter(corpus: Path, tagger: AnyTagger, lessons: Lessons, words: nn
     taught = [own for own, each in zip(taught, forms, strict=True) if not _is_held_out(each[0])]
 
     def epoch() -> list[SorterLesson]:
-        return [random.choice([own[0], *own]) for own in taught]
+        others = [own for own in taught if own[0].exams[0]]  # they are few, so they come twice
+        return [random.choice([own[0], *own]) for own in taught + others]
 
     log.info("Training the line sorter on %d reports", len(taught))
     sorter = Sorter(len(lessons.hints), _DROPOUT)
@@ -131,10 +144,10 @@ def _with_other_frames(corpus: Path) -> Iterator[list[LinkedReport]]:
     """Each report as it is, inside other reports' letterheads and footers, and without its title."""
     texts = [
         (file.parent.name, exam, markup)
-        for file in _files(corpus)
+        for file in _files(corpus / "reports") + _files(corpus / "exams")
         for _, exam, markup in marked_texts(file.read_text(encoding="utf-8"))
     ]
-    heads, feet = defaultdict(list), defaultdict(list)
+    heads, feet = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for language, _, markup in texts:
         first, *rest = markup.split("{X}")
         heads[language] += [rest[0].partition("{")[0].strip()] if rest and not first and "{" in rest[0] else []
@@ -144,7 +157,9 @@ def _with_other_frames(corpus: Path) -> Iterator[list[LinkedReport]]:
         foot = random.choice(["\n", "\n\n", " "]) + "{X}" + random.choice(feet[language] or [""])
         markups = [markup, f"{head}{{F}}{markup}{foot}"]
         title, _, rest_of_it = markup.partition("\n")
-        markups += [rest_of_it] * (exam == "chest" and title.startswith("{T}") and "=" not in title and ":lung" in rest_of_it)
+        markups += [rest_of_it] * (
+            exam == "chest" and title.startswith("{T}") and "=" not in title and ":lung" in rest_of_it
+        )
         if forms := [report for each in markups if (report := linked_report(each, language, exam)).sentences]:
             yield forms
 

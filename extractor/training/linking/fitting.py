@@ -15,12 +15,13 @@ from extractor.facts.linking.features import Inputs
 from extractor.tagging.network import mixed_precision
 from extractor.training.linking.lessons import TAGS, UNKNOWN, LinkerLesson, SorterLesson
 from extractor.training.linking.networks import Linker, Sorter
+from extractor.training.optimiser import Optimiser, Rates, share_of_peak
 
 log = logging.getLogger(__name__)
 Lesson = TypeVar("Lesson", LinkerLesson, SorterLesson)
 
 _STEP_TOKENS = 2400
-_MATRIX_RATE, _OTHER_RATE, _WORD_RATE = 2.5e-3, 3e-3, 1.5e-3
+_MATRIX_RATE, _OTHER_RATE, _WORD_RATE = 5e-3, 3e-3, 3e-4
 _WARM_UP = 0.03
 _HIDDEN_TOKENS, _HIDDEN_TERMS, _HIDDEN_HINTS, _WRONG_TAGS = 0.06, 0.04, 0.2, 0.015
 
@@ -107,14 +108,8 @@ def fit(
     network: nn.Module, words: nn.Embedding, loss: Callable[[Sequence[Lesson]], Tensor],
     epoch_lessons: Callable[[], Sequence[Lesson]], epochs: int, held_out: Sequence[Lesson] = (),
 ) -> None:  # fmt: skip
-    tables = {id(each.weight) for each in network.modules() if isinstance(each, nn.Embedding)}
-    matrices = [each for each in network.parameters() if min(each.shape) >= 64 and each.ndim == 2 and id(each) not in tables]
-    others = [each for each in network.parameters() if all(each is not matrix for matrix in matrices)]
-    optimisers = [
-        torch.optim.Muon(matrices, _MATRIX_RATE, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW([{"params": others}, {"params": [words.weight], "lr": _WORD_RATE}], _OTHER_RATE, weight_decay=0, fused=True),
-    ]
-    peaks = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
+    rates: Rates = [(list(network.parameters()), _OTHER_RATE), ([words.weight], _WORD_RATE)]  # type: ignore[list-item]
+    optimiser = Optimiser(network, rates, 0.0, _MATRIX_RATE)
     for epoch in range(epochs):
         started, total = time.monotonic(), 0.0
         lessons = epoch_lessons()
@@ -125,12 +120,7 @@ def fit(
                 torch.autograd.backward((value := loss(batch)) / _STEP_TOKENS)
                 total += value.item()
             progress = (epoch + (number + 1) / (len(batches) + 1)) / epochs
-            for group, peak in peaks:
-                group["lr"] = peak * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
-            nn.utils.clip_grad_norm_([*matrices, *others], 1.0, foreach=True)
-            for optimiser in optimisers:
-                optimiser.step()
-                optimiser.zero_grad()
+            optimiser.step(share_of_peak(progress, _WARM_UP))
         network.eval()
         with torch.no_grad():
             unseen = sum(loss(batch).item() for batch in _batches(held_out)) / max(1, len(held_out))

@@ -51,7 +51,9 @@ class Lessons:
 
     def for_sorter(self, report: LinkedReport, terms: list[Term]) -> SorterLesson:
         roles = np.array([ROLES.index(role) for role in report.roles])
-        return SorterLesson(self._inputs(report, terms), roles, np.array([name in report.exam for name in EXAMS], np.int8))
+        return SorterLesson(
+            self._inputs(report, terms), roles, np.array([name in report.exam for name in EXAMS], np.int8)
+        )
 
     def for_linker(self, report: LinkedReport, terms: list[Term]) -> LinkerLesson | None:
         """`terms` are the report's own, or a tagger's. Lines that are not the report are left out, as in use."""
@@ -90,7 +92,9 @@ def _truths(terms: list[Term], labelled: list[Term]) -> list[Term | None]:
     for term in terms:
         near = labelled[(first := bisect_right(ends, term.start)) : first + 4]
         shared = {each: min(each.end, term.end) - max(each.start, term.start) for each in near if each.start < term.end}
-        truths.append(max(shared, key=lambda each: (each.tag == term.tag, each.tag in HEADS, shared[each]), default=None))
+        truths.append(
+            max(shared, key=lambda each: (each.tag == term.tag, each.tag in HEADS, shared[each]), default=None)
+        )
     return truths
 
 
@@ -136,7 +140,9 @@ def _pairs(truths: list[Term | None], is_report: bool) -> tuple[Answers, Answers
             links[number, things == id(next(iter(target.same), target))] = UNKNOWN
         for target in term.targets if term else ():
             links[number, places[target]] = 1
-    named = np.array([bool(term and term.tag in THINGS and term.holds and (term.parts or term.same)) for term in truths])
+    named = np.array(
+        [bool(term and term.tag in THINGS and term.holds and (term.parts or term.same)) for term in truths]
+    )
     asked = np.tril(np.outer(named, named), -1) & is_report
     return links, np.where(asked, things[:, None] == things, UNKNOWN).astype(np.int8)
 

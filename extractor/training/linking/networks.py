@@ -57,8 +57,9 @@ class Sorter(nn.Module):
         self.tokens = _Tokens(hints, 64, 1, dropout)
         self.sentences = nn.LSTM(384, 64, batch_first=True, bidirectional=True)
         self.roles = nn.Linear(512, len(ROLES))
+        self.exam_hints = nn.Embedding(hints, WORD_WIDTH, padding_idx=0)
         self.signs = nn.Linear(128 + WORD_WIDTH, 128)
-        self.exams = nn.Linear(128, len(EXAMS))
+        self.exams = nn.Linear(128 + WORD_WIDTH, len(EXAMS))
 
     def forward(
         self, words: Tensor, token_terms: Tensor, token_sentences: Tensor, sentence_hints: Tensor,
@@ -70,7 +71,9 @@ class Sorter(nn.Module):
         mean = (_take(sums, last) - _take(sums - tokens, first)) / (last - first + 1).clamp(min=1)[..., None]
         own = torch.cat([_at_edges(tokens, sentence_edges), mean], dim=-1)
         roles = self.roles(torch.cat([own, self.sentences(own)[0]], dim=-1))
-        return roles, self.exams(self.signs(torch.cat([tokens, words], dim=-1)).amax(dim=1).relu())
+        signs = self.signs(torch.cat([tokens, words], dim=-1)).amax(dim=1).relu()
+        hinted = self.exam_hints(sentence_hints).flatten(1, 2).amax(dim=1)
+        return roles, self.exams(self.tokens.dropout(torch.cat([signs, hinted], dim=-1)))
 
 
 class _Distances(nn.Module):
@@ -95,7 +98,9 @@ def _distances(is_head: Tensor, clauses: Tensor, sentences: Tensor) -> tuple[Ten
     before, is_later = up_to - is_head, places[:, None] > places[..., None]
     heads = torch.where(is_later, up_to[:, None] - up_to[..., None], before[:, None] - before[..., None])
     heads = heads.clamp(-_NEAR[1], _NEAR[1]) + _NEAR[1]
-    by_heads = (heads * (2 * _NEAR[2] + 1) + apart(clauses, _NEAR[2])) * 2 + (sentences[:, None] == sentences[..., None])
+    by_heads = (heads * (2 * _NEAR[2] + 1) + apart(clauses, _NEAR[2])) * 2 + (
+        sentences[:, None] == sentences[..., None]
+    )
     return apart(places, _NEAR[0]) * (2 * _NEAR[3] + 1) + apart(sentences, _NEAR[3]), by_heads
 
 

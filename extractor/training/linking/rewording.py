@@ -43,5 +43,7 @@ class Rewording:
             for term, (start, end) in zip(report.terms, spans, strict=True)
         ]
         edges = [edited.after((each.start, each.end)) for each in report.sentences]
-        sentences = [each._replace(start=start, end=end) for each, (start, end) in zip(report.sentences, edges, strict=True)]
+        sentences = [
+            each._replace(start=start, end=end) for each, (start, end) in zip(report.sentences, edges, strict=True)
+        ]
         return report._replace(folded=folded, sentences=sentences, terms=terms)

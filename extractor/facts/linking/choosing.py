@@ -1,0 +1,56 @@
+"""From the linker's score for each pair of terms to the links that stand. A score above 0 means likelier than not."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from extractor.facts.terms import HEADS, Term
+
+Scores, Flags = NDArray[np.float32], NDArray[np.bool_]
+
+_SECOND, _SURE, _WANTED = 0.5, 4.0, -2.0
+_MEASURED = ("M", "Op", "Ly", "F", "Ben")
+_WHERE = frozenset({"R", "L", "B", "upper", "middle", "lower"})
+
+
+def chosen_links(terms: Sequence[Term], scores: Scores, heads: Flags) -> Flags:
+    """A term's best head, unless none is likelier than all of them together, and any other that is plainly one."""
+    np.fill_diagonal(scores, -np.inf)
+    tags = np.array([term.tag for term in terms])
+    best = (scores == scores.max(axis=1, keepdims=True)) & heads
+    best &= np.exp(scores.clip(-30, 30)).sum(axis=1, keepdims=True) > 1
+    # A head that has a place or a shape of its own does not share another's. No head shares a size.
+    is_served = ((tags[:, None] == tags).astype(np.float32) @ best > 0) & ~np.isin(tags, list(HEADS))[:, None]
+    chosen = best | (heads & (scores > np.where(is_served, _SURE, _SECOND)) & ~np.isin(tags, ("S", "Old"))[:, None])
+    # What has a head in its own sentence seldom has one in another, and a size never does.
+    sentences = np.array([term.sentence for term in terms])
+    same = sentences[:, None] == sentences
+    is_homed = (chosen & same).any(axis=1) | ((tags == "S") & (same & np.isin(tags, _MEASURED)).any(axis=1))
+    kept: Flags = chosen & (same | (scores > _SURE) | ~is_homed[:, None]) & (tags != "")[:, None]
+    _complete_rows(terms, same, kept)
+    _place_lesions(terms, scores, kept)
+    return kept
+
+
+def _complete_rows(terms: Sequence[Term], same_sentence: Flags, links: Flags) -> None:
+    """A line with a lobe, a size and no noun is a row of a list or table, all of it about one head."""
+    tags = np.array([term.tag for term in terms])
+    lesions = np.array([term.holds and term.means("M", "lung") for term in terms])
+    for number, term in enumerate(terms):
+        if term.tag == "L" and term.codes & {"upper", "middle", "lower"} and lesions[:number].any():
+            row = same_sentence[number]
+            if "S" in tags[row] and HEADS.isdisjoint(tags[row]):
+                told = links[row].any(axis=0) & lesions
+                head = np.flatnonzero(told if told.any() else lesions[:number])[-1]
+                links[row & np.isin(tags, ("L", "S", "Old", "D")) & ~links.any(axis=1), head] = True
+
+
+def _place_lesions(terms: Sequence[Term], scores: Scores, links: Flags) -> None:
+    """A lesion's first mention nearly always has a place, so a weaker link will do for it."""
+    places = np.array([term.tag == "L" and not term.codes.isdisjoint(_WHERE) for term in terms])
+    for number, head in enumerate(terms):
+        is_new = head.holds and head.means("M", "lung") and max(head.same.values(), default=0) < 0.5
+        if is_new and not (links[:, number] & places).any():
+            own = np.where(places, scores[:, number], -np.inf)
+            links[own.argmax(), number] |= own.max() > _WANTED
