@@ -82,6 +82,8 @@ def t_calls(facts: ReportFacts, tumour: Lesion | None) -> Iterator[Call]:
     for deposit in facts.deposits:
         if tumour and (call := _t_by_deposit(deposit, tumour)):
             yield call
+        elif not tumour and deposit.kind in ("satellite", "same_lobe"):  # the word implies the primary
+            yield Call("T3", "nodule_in_same_lobe", deposit.evidence, deposit.assertion)
 
 
 def _same_side(first: str | None, second: str | None) -> bool:

@@ -113,6 +113,8 @@ class _Run:
     def __init__(self, recipe: Recipe, split: Split, seed: int, journals: Path, sources: Sources) -> None:
         self._recipe, self._seed, self._journals, self._sources = recipe, seed, journals, sources
         self.histories: dict[str, History] = {}
+        # A teacher with nothing to label lends its word vectors alone, and needs no training.
+        self._teaches = bool(recipe.unlabelled or (recipe.student and recipe.student.taught_sentences))
         whole, folds = recipe.teacher.design.whole_texts, recipe.held_out_folds
         self._reports = [examples_in([each], whole) for each in (*split.train, *split.dev)]
         own = {each.text: each for report in self._reports[: len(split.train)] for each in report if each.text.strip()}
@@ -142,7 +144,8 @@ class _Run:
                 pretrain(network, tokenizer, reports, recipe.pretraining, journal, frozen)
                 self.histories[f"{stage}-pretraining"] = journal.history
             own = partial(_in_column, network, tokenizer, column) if independent else list
-            self._fit(stage, network, tokenizer, recipe, own, [], frozen)
+            if self._recipe.student is None or self._teaches:
+                self._fit(stage, network, tokenizer, recipe, own, [], frozen)
             networks.append(network)
         return networks, tokenizer, frozen
 
@@ -157,7 +160,10 @@ class _Run:
         assert recipe
         teacher = Network.load(folder)
         _reseed(self._seed, "teaching")
-        taught = taught_examples(folder, self.train, self._recipe.unlabelled, recipe.taught_sentences, self._seed)
+        teach = partial(
+            taught_examples, folder, self.train, self._recipe.unlabelled, recipe.taught_sentences, self._seed
+        )
+        taught = teach() if self._teaches else []
         log.info("Training the student on %d labelled and %d taught sentences", len(self.train), len(taught))
         _reseed(self._seed, "student")
         network, tokenizer = new_student(recipe, teacher, Tokenizer.from_file(str(folder / TOKENIZER)), self.train)

@@ -6,28 +6,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extractor.facts.terms import HEADS, Term
+from extractor.resources import schema
 
 Scores, Flags = NDArray[np.float32], NDArray[np.bool_]
 
 _SECOND, _SURE, _WANTED = 0.5, 4.0, -2.0
-_MEASURED = ("M", "Op", "Ly", "F", "Ben")
+_NUMBERS = {tag: number for number, tag in enumerate(["", *schema("labels")["tags"]])}
+_IS_HEAD, _IS_SIZE, _IS_MEASURED = (
+    np.array([tag in own for tag in _NUMBERS]) for own in (HEADS, ("S", "Old"), ("M", "Op", "Ly", "F", "Ben"))
+)
 _WHERE = frozenset({"R", "L", "B", "upper", "middle", "lower"})
 
 
 def chosen_links(terms: Sequence[Term], scores: Scores, heads: Flags) -> Flags:
     """A term's best head, unless none is likelier than all of them together, and any other that is plainly one."""
     np.fill_diagonal(scores, -np.inf)
-    tags = np.array([term.tag for term in terms])
+    kinds = np.array([_NUMBERS[term.tag] for term in terms])
     best = (scores == scores.max(axis=1, keepdims=True)) & heads
     best &= np.exp(scores.clip(-30, 30)).sum(axis=1, keepdims=True) > 1
     # A head that has a place or a shape of its own does not share another's. No head shares a size.
-    is_served = ((tags[:, None] == tags).astype(np.float32) @ best > 0) & ~np.isin(tags, list(HEADS))[:, None]
-    chosen = best | (heads & (scores > np.where(is_served, _SURE, _SECOND)) & ~np.isin(tags, ("S", "Old"))[:, None])
+    is_served = ((kinds[:, None] == kinds).astype(np.float32) @ best > 0) & ~_IS_HEAD[kinds, None]
+    chosen = best | (heads & (scores > np.where(is_served, _SURE, _SECOND)) & ~_IS_SIZE[kinds, None])
     # What has a head in its own sentence seldom has one in another, and a size never does.
     sentences = np.array([term.sentence for term in terms])
     same = sentences[:, None] == sentences
-    is_homed = (chosen & same).any(axis=1) | ((tags == "S") & (same & np.isin(tags, _MEASURED)).any(axis=1))
-    kept: Flags = chosen & (same | (scores > _SURE) | ~is_homed[:, None]) & (tags != "")[:, None]
+    is_homed = (chosen & same).any(axis=1) | (_IS_SIZE[kinds] & (same & _IS_MEASURED[kinds]).any(axis=1))
+    kept: Flags = chosen & (same | (scores > _SURE) | ~is_homed[:, None]) & (kinds > 0)[:, None]
     _complete_rows(terms, same, kept)
     _place_lesions(terms, scores, kept)
     return kept
@@ -35,15 +39,14 @@ def chosen_links(terms: Sequence[Term], scores: Scores, heads: Flags) -> Flags:
 
 def _complete_rows(terms: Sequence[Term], same_sentence: Flags, links: Flags) -> None:
     """A line with a lobe, a size and no noun is a row of a list or table, all of it about one head."""
-    tags = np.array([term.tag for term in terms])
+    with_noun = {term.sentence for term in terms if term.tag in HEADS}
+    rows = {term.sentence for term in terms if term.tag == "S"} - with_noun
     lesions = np.array([term.holds and term.means("M", "lung") for term in terms])
     for number, term in enumerate(terms):
-        if term.tag == "L" and term.codes & {"upper", "middle", "lower"} and lesions[:number].any():
-            row = same_sentence[number]
-            if "S" in tags[row] and HEADS.isdisjoint(tags[row]):
-                told = links[row].any(axis=0) & lesions
-                head = np.flatnonzero(told if told.any() else lesions[:number])[-1]
-                links[row & np.isin(tags, ("L", "S", "Old", "D")) & ~links.any(axis=1), head] = True
+        if term.sentence in rows and term.means("L", "upper", "middle", "lower") and lesions[:number].any():
+            row = same_sentence[number] & [each.tag in ("L", "S", "Old", "D") for each in terms]
+            told = links[row].any(axis=0) & lesions
+            links[row & ~links.any(axis=1), np.flatnonzero(told if told.any() else lesions[:number])[-1]] = True
 
 
 def _place_lesions(terms: Sequence[Term], scores: Scores, links: Flags) -> None:

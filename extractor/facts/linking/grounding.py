@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from extractor.facts.terms import ORGANS, SITES, Term
+from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
 
 _SURE_SITE, _SHOWN_SITE = 0.9, 0.2
 _LOBES = frozenset({"lung", "upper", "middle", "lower"})
 _IN_LUNG = _LOBES | {"hilum"}
+_STATIONS = frozenset(schema("codes")["groups"]["station"])
 _BESIDE = 8  # characters between a cancer's name and its organ's
 
 
@@ -15,6 +17,8 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
     for head in terms:
         if head.tag == "Met" or head.means("M", "many"):  # one noun may serve a list of organs
             head.codes |= _organs_of(head, _SURE_SITE)
+        if head.tag == "M" and _is_nodal(head):
+            head.codes = head.codes - {"lung", "other"} | {"node"}
         sizes = head.said("S")
         if len(sizes) > 1 and all("solid" in each.codes for each in sizes):  # the whole is told before its solid part
             sizes[0].codes -= {"solid"}
@@ -33,9 +37,22 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
                 head.codes -= {"lung"}
 
 
+def _is_nodal(mass: Term) -> bool:
+    """A mass at a node station that is called a nodal metastasis."""
+    places = mass.said("L")
+    at_stations = bool(places) and all(each.codes & _STATIONS for each in places)
+    return (
+        at_stations
+        and any("node" in each.codes and "lung" not in each.codes for each in mass.said("Met"))
+        and not mass.said("Ca")
+    )
+
+
 def _organs_of(head: Term, least_chance: float) -> set[str]:
     organs = {site for part in head.said(*ORGANS) for site in SITES if part.odds.get(site, 0) > least_chance}
-    return organs | {"lung" for part in head.said("L") if part.codes & _LOBES and "hilum" not in part.codes}
+    return organs | {
+        "lung" for part in head.said("L") if part.codes & _LOBES and (head.tag, "pleura" in head.codes) != ("M", True)
+    }
 
 
 def _ground_metastasis(head: Term) -> None:

@@ -21,7 +21,7 @@ from extractor.text.lexicon import Lexicon
 from extractor.text.sentences import Sentence
 
 _WINDOW_TERMS = 320  # pairs are scored, so a longer report is linked in parts
-_LEFT_OUT = 0.7  # the chance, from which a line is taken to be no part of the report
+_LEFT_OUT, _SURELY_LEFT_OUT = 0.7, 0.99  # the chance, from which a line is taken to be no part of the report
 _OWN_TAG = 1.0  # added to the score of the tagger's own tag
 _NEGLIGIBLE = -3.0  # as a score: a chance of 0.05
 
@@ -64,6 +64,8 @@ class Linker:
         self._sorter, self._linker = (onnx_session(path / name, 1) for name in (folder.SORTER, folder.LINKER))
         self._hints = {hint: number for number, hint in enumerate(settings.hints)}
         self._role_hints = np.array([self._hints[f"role:{role}"] for role in ROLES])
+        sides = {f"place:{code}" for code in ("left", "right", *schema("anatomy")["lobes"].values())}
+        self._is_side = np.array([hint in sides for hint in settings.hints])
         self._tags = {tag: number for number, tag in enumerate(settings.tags)}
         own = [folder.codes_by_tag().get(tag, ()) for tag in settings.tags]
         self._allowed = np.array([[code in codes for code in settings.codes] for codes in own])
@@ -75,12 +77,16 @@ class Linker:
         inputs = read_inputs(folded, sentences, terms, lexicon, self._tokenizer, lambda hint: self._hints.get(hint, 0))
         scores, exams = self._run(self._sorter, folder.SORTER_INPUTS, inputs)
         chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-        kept = chances[:, -1] < _LEFT_OUT * chances.sum(axis=1)
+        # A footer speaks of nodules, but not of one side: to leave such a line out, the sorter must be surer.
+        sided = np.bincount(inputs.term_sentences, self._is_side[inputs.term_hints].any(axis=1), len(sentences)) > 0
+        kept = chances[:, -1] < np.where(sided, _SURELY_LEFT_OUT, _LEFT_OUT) * chances.sum(axis=1)
         roles = np.where(kept, scores[:, :-1].argmax(axis=1), len(ROLES) - 1)
         inputs = inputs.with_roles(self._role_hints[roles])
         for window in _windows(kept, inputs):
             own = [term for term in terms if window[term.sentence]]
-            if own and len((part := inputs if window.all() else inputs.of_sentences(window)).tokens):
+            if any(term.tag in HEADS or term.tag == "S" for term in own) and len(
+                (part := inputs if window.all() else inputs.of_sentences(window)).tokens
+            ):
                 self._decide(own, *self._run(self._linker, folder.LINKER_INPUTS, part)[:5])
         terms = [term for term in terms if term.tag and kept[term.sentence]]
         for term in terms if lexicon.has_site_terms else ():
@@ -120,6 +126,7 @@ class Linker:
             if codes := {code for hint in hints for code in self._settings.implied.get(hint, ())}:
                 groups = [set(group) for group in schema("codes")["groups"].values() if codes.intersection(group)]
                 term.codes = term.codes.difference(*groups) | codes
+                term.odds = dict.fromkeys(term.codes, 1.0)
 
 
 def _chance(scores: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -79,5 +79,9 @@ def _of_lesion(lesion: Telling, row: Lesion) -> list[Deposit]:
     told = [place for each in lesion.tellings if each.multiple or each is lesion for place in each.extent]
     places = [place for place in [*lesion.places, *told] if place.side or place.relative]
     kind = "diffuse" if "diffuse" in lesion.traits else row.suspicion
-    where = [(place.side, place.lobe, place.relative or kind) for place in places] or [(None, None, kind)]
+    told_by_kind = "same_lobe" if kind == "satellite" else None  # a satellite is in the same lobe anyway
+    where = [
+        (each.side, each.lobe, each.relative if each.relative not in (None, told_by_kind) else kind) for each in places
+    ]
+    where = where or [(None, None, kind)]
     return [Deposit(*each, row.suspicion_assertion, row.evidence) for each in dict.fromkeys(where)]

@@ -56,7 +56,7 @@ def _affinity(graph: Graph, old: Telling, new: Telling) -> float:
             if fits and (new.head.tag == "Ca" or is_called or new.multiple) and "second" not in new.head.codes
             else 0.0
         )
-    is_bare = not (new.long_mm or new.side or new.level or new.head.said("Also", "Many"))
+    is_bare = not (new.long_mm or new.side or new.level or new.head.said("Also", "Many", "Met", "Rel"))
     if is_bare and (new.multiple == old.multiple or (old.multiple and old.head.sentence == new.head.sentence)):
         return (
             0.51 + chance + 0.001 / min(abs(new.head.start - head.start) for head in heads)

@@ -12,6 +12,7 @@ from extractor.records.report_facts import Deposit
 from extractor.records.rows import Metastasis, merged_spans
 
 _SEROUS = ("pleura", "pericardium")
+_COUNTED = 9  # lesions of one organ that are looked at; two are enough
 _NAMED_ORGANS = ("kidney", "spleen", "pancreas", "thyroid", "soft_tissue", "chest_wall", "heart")
 
 
@@ -50,37 +51,29 @@ def _organs(graph: Graph, told: _Told) -> list[str | None]:
 
 
 def _row(graph: Graph, atlas: Atlas, site: str, organ: str | None, told: list[_Told]) -> Metastasis:
-    counted = [each for each in told if each.verdict.counts] or told
-    things = list(dict.fromkeys(thing for each in counted for thing in each.things))
-    own = [each.verdict for each in counted if len(each.verdict.codes.intersection([*SITES, "lung", "node"])) == 1]
-    # Often the impression makes the call, and the findings have the count.
-    things = (
-        things
-        or [each for each in graph.holding("M") if site in each.codes and site != "other" and not each.said("Ben")][:9]
-    )
-    heads = things + own
+    fields: dict[str, Any] = {"site": site, "assertion": surest(each.verdict.assertion for each in told)}
+    fields["number"] = _number(graph, atlas, site, [each for each in told if each.verdict.counts] or told)
+    terms = [term for each in told for head in [each.verdict, *each.things] for term in described(head)]
+    return Metastasis(**fields, organ=organ, evidence=evidence(graph, terms))
+
+
+def _number(graph: Graph, atlas: Atlas, site: str, told: list[_Told]) -> str | None:
+    """Often the impression makes the call, and the findings have the count."""
+    things = list(dict.fromkeys(thing for each in told for thing in each.things))
+    unexplained = [each for each in graph.holding("M") if site in each.codes and not each.said("Ben")]
+    things = things or unexplained[:_COUNTED] * (site != "other")
+    own = [each.verdict for each in told if len(each.verdict.codes & {*SITES, "lung", "node"}) == 1]
+    heads, lesions = things + own, [each for each in things if each.tag == "M"]
     sizes = {round(size.millimetres[0] / 2) for head in heads for size in sizes_of(graph, head)[:1]}
     sides = {atlas.side(head) for head in heads} if site != "liver" else set()
-    several = (
-        any("many" in head.codes for head in heads)
-        or any(each.verdict.said("Many") for each in counted)
-        or len(sizes) > 1
-        or "bilateral" in sides
-        or {"left", "right"} <= sides
+    degrees = {code for head in heads for each in head.said("Deg") for code in graph.lexicon.codes("degree", each.text)}
+    signs_of_several = (
+        any("many" in head.codes for head in lesions or heads),
+        any(head.said("Many") for head in [*things, *(each.verdict for each in told)]),
+        "bilateral" in sides or {"left", "right"} <= sides,
+        any(len(each.things) > len({thing.sentence for thing in each.things}) for each in told),
     )
-    several = several or any(len(each.things) > len({thing.sentence for thing in each.things}) for each in counted)
-    is_solitary = any(
-        "single" in graph.lexicon.codes("degree", each.text) for head in heads for each in head.said("Deg")
-    )
-    several = several and not (is_solitary and len(sizes) < 2)
-    single = (
-        is_solitary
-        or any(each.tag == "M" for each in things)
-        or sizes
-        or any("one" in head.codes for head in own)
-        or (site == "adrenal" and any(sides))
-    )
-    fields: dict[str, Any] = {"site": site, "assertion": surest(each.verdict.assertion for each in told)}
-    terms = [term for each in told for head in [each.verdict, *each.things] for term in described(head)]
-    number = "multiple" if several else "single" if single else None
-    return Metastasis(**fields, organ=organ, number=number, evidence=evidence(graph, terms))
+    if len(sizes) > 1 or (any(signs_of_several) and "single" not in degrees):
+        return "multiple"
+    is_one = "single" in degrees or any("one" in head.codes for head in own) or (site == "adrenal" and any(sides))
+    return "single" if lesions or sizes or is_one else None

@@ -65,7 +65,11 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
     ]
     calcified = any("calcified" in each.codes for each in head.said("D"))
     benign = bool(harmless or calcified) and metastatic in (None, "possible")
-    said = [part for part in head.parts if part.tag == "Big"]
+    said = [
+        each
+        for each in graph.beside(head, 6)
+        if each.tag == "Big" and (head in each.targets or (not each.targets and each.start > head.start))
+    ]
     is_big = ("big" in head.codes or head.tag == "M") and not (said and said[-1].status == "absent")
     called = surest([head.assertion if is_big else None, metastatic])
     is_worded = metastatic or head.said("Big", "En") or "enlarged" in graph.lexicon.codes("lymph", head.text)

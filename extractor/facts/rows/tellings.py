@@ -101,8 +101,7 @@ def _of_one(graph: Graph, head: Term, places: list[Place], atlas: Atlas) -> list
             place
             for place in places
             if abs(graph.index(place.term) - graph.index(own)) < 2
-            or (not place.lobe
-            and place.side in (None, atlas.side_of(own)))
+            or (not place.lobe and place.side in (None, atlas.side_of(own)))
         ]
     harms = [term for term in graph.beside(head, 8) if term.tag in ("Obs", "Inv", "PA") and term.holds]
     sides = {atlas.side_of(place) for term in harms for place in term.said("L", "Br")} - {None}
@@ -118,7 +117,10 @@ def _members(
     exact = [place for place in exact if place.level] or exact
     if len(sizes) > 1 and (len({place.term for place in exact}) > 1 or (many and (len(exact) > 1 or not largest))):
         later = [place for place in exact if not largest or place.term.start > largest[0].start]
-        return list(zip(paired(sizes, later if len(later) >= len(sizes) else exact or places), sizes, strict=True))
+        pairs = list(zip(paired(sizes, later if len(later) >= len(sizes) else exact or places), sizes, strict=True))
+        # In a list with a place for each, a place's second size is a mean or an earlier one.
+        firsts = {own[0]: size for own, size in reversed(pairs) if own}
+        return [(own, size) for own, size in pairs if len(firsts) < 2 or not own or firsts[own[0]] is size]
     size = _one_size(graph, [each for each in sizes if largest and each.term.start > largest[0].start] or sizes, many)
     if largest and exact:
         later = [place for place in exact if place.term.start > largest[0].start]

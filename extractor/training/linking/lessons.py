@@ -152,9 +152,10 @@ def implied_codes(reports: Sequence[LinkedReport]) -> dict[str, list[str]]:
     given: Counter[tuple[str, str]] = Counter()
     for report in reports:
         for term in report.terms:
+            answers = [(code, answer) for code, answer in zip(CODES, _codes(term), strict=True) if answer != UNKNOWN]
             for hint in term_hints(term.tag, term.text, lexicon(report.language))[1:]:
-                asked.update((hint, code) for code in _coded(term))
-                given.update((hint, code) for code in _coded(term) & term.codes)
+                asked.update((hint, code) for code, _ in answers)
+                given.update((hint, code) for code, answer in answers if answer)
     implied = defaultdict(list)
     for (hint, code), count in sorted(given.items()):
         if count > 2 and count >= _IMPLIES * asked[hint, code]:
