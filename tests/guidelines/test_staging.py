@@ -152,11 +152,13 @@ def test_each_part_names_its_rule_and_what_rests_on_a_hedge():
     assert found.flags == ["possible_upstage", "uses_probable"]
 
 
-def test_a_stated_stage_fills_only_what_is_untold_and_a_difference_is_flagged():
+def test_a_stated_stage_fills_or_raises_and_a_difference_is_flagged():
     stated = {"t": Stated("T2", []), "n": Stated("N1", [])}
     found = stage(tumour(None), stated_tnm=stated)
-    assert (found.t, found.n, found.stated.n) == ("T2", "N0", "N1")
+    assert (found.t, found.n, found.stated.n) == ("T2", "N1", "N1")
     assert "stated_stage_differs" in found.flags
+    found = stage(tumour(45), stated_tnm={"t": Stated("T1c", [])})
+    assert (found.t, found.stated.t, found.flags) == ("T2b", "T1c", ["stated_stage_differs"])
 
 
 def test_two_primaries_do_not_upstage_each_other():

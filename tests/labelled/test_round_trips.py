@@ -59,12 +59,14 @@ def test_conll_without_comments_keeps_each_entitys_letters(original):
 @SEEDED
 @given(documents(), st.sampled_from([0, 1, 30, WHOLE]))
 def test_cutting_loses_no_entity_and_moves_none(document, characters):
+    def unspaced(documents):  # cleaning tidies white space
+        pairs = (pair for each in documents for pair in worded(each))
+        bare = ((label, "".join(words.replace("\u0301", "").split()).split("+")) for label, words in pairs)
+        return sorted((label, "+".join(filter(None, pieces))) for label, pieces in bare if any(pieces))
+
     folded = Document("", fold(document.text), document.entities)
-    expected = [
-        (label, "+".join(filter(None, words.replace("\u0301", "").split("+")))) for label, words in worded(folded)
-    ]
     examples = examples_of([document], characters)
-    assert sorted(pair for each in examples for pair in worded(each)) == sorted(pair for pair in expected if pair[1])
+    assert unspaced(examples) == unspaced([folded])
     if characters:
         kept = "".join(each.text for each in examples)
         assert "".join(kept.split()) == "".join(folded.text.replace("\u0301", "").split())

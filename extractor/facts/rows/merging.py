@@ -41,7 +41,7 @@ def _affinity(graph: Graph, old: Telling, new: Telling) -> float:
     same_size = bool(old.long_mm) and old.long_mm == new.long_mm
     if graph.role(new.head) == "D" and graph.role(old.head) != "D":  # an addendum may change anything
         is_named = same_size or old.long_mm == new.values.get("prior_long_mm", -1)
-        return chance + (0.2 + 0.35 * (not new.side) + 0.6 * is_named) * (not new.head.said("Also"))
+        return chance + (0.2 + 0.35 * (not new.side or new.lobe == old.lobe) + 0.6 * is_named) * (not new.head.said("Also"))
     repeats = graph.role(new.head) != graph.role(old.head)  # as an impression does
     if conflicts := _conflicts(old, new):
         is_slip = repeats and len(conflicts) == 1 and min(old.long_mm or 0, new.long_mm or 0) >= _TUMOUR_MM

@@ -45,6 +45,7 @@ _SENTENCE_SHARE = 0.4  # of the lone sentences, in each epoch: whole reports are
 _TAGGED_SHARE, _REWORDED_SHARE = 0.4, 0.85
 _DROPOUT = 0.25
 _SORTER_EPOCHS = 20
+_IN_CHEST = frozenset({"lung", "upper", "middle", "lower", "hilum", "med", "s7", "pleura", "atel"})
 _SPARE_HINTS = 64  # for those that only the sorter meets
 
 
@@ -59,7 +60,7 @@ def build_linker(corpus: Path, tagger_folder: Path, output: Path, epochs: int, s
     words.requires_grad_(False)
     scale = float(words.weight.abs().max()) / 127
     words.weight.copy_((words.weight / scale).round() * scale)
-    sorter, example = _trained_sorter(corpus, tagger, lessons, words)
+    sorter, example = _trained_sorter(corpus, list(filter(_is_chest_excerpt, texts)), tagger, lessons, words)
     output.mkdir(parents=True, exist_ok=True)
     np.save(output / folder.WORDS, (words.weight / scale).round().numpy().astype(np.int8))
     shutil.copyfile(tagger_folder / TOKENIZER, output / folder.TOKENIZER)
@@ -77,6 +78,11 @@ def _files(corpus: Path) -> list[Path]:
 
 def _is_held_out(report: LinkedReport) -> bool:
     return bool(report.exam) and not zlib.crc32(report.folded.encode()) % _ONE_REPORT_IN
+
+
+def _is_chest_excerpt(text: LinkedReport) -> bool:
+    """A lone sentence about the chest is in scope too."""
+    return not text.exam and any(term.codes & _IN_CHEST for term in text.terms if term.tag in ("L", "M", "Ef", "PA"))
 
 
 def _word_vectors(tagger_folder: Path) -> nn.Embedding:
@@ -121,7 +127,7 @@ def _as_tagged(reports: Sequence[LinkedReport], tagger: AnyTagger, lessons: Less
     return list(map(lessons.for_linker, reports, tagged_terms(reports, tagger)))
 
 
-def _trained_sorter(corpus: Path, tagger: AnyTagger, lessons: Lessons, words: nn.Embedding) -> tuple[Sorter, Inputs]:
+def _trained_sorter(corpus: Path, excerpts: list[LinkedReport], tagger: AnyTagger, lessons: Lessons, words: nn.Embedding) -> tuple[Sorter, Inputs]:
     """It is given the tagger's entities alone, since lines that are not the report have no labelled ones."""
     forms = list(_with_other_frames(corpus))
     reports = [form for each in forms for form in each]
@@ -130,9 +136,12 @@ def _trained_sorter(corpus: Path, tagger: AnyTagger, lessons: Lessons, words: nn
     held_out = [own[0] for own, each in zip(taught, forms, strict=True) if _is_held_out(each[0])]
     taught = [own for own, each in zip(taught, forms, strict=True) if not _is_held_out(each[0])]
 
+    excerpts = random.sample(excerpts, min(len(excerpts), len(taught)))
+    alone = list(map(lessons.for_sorter, excerpts, tagged_terms(excerpts, tagger)))
+
     def epoch() -> list[SorterLesson]:
         others = [own for own in taught if own[0].exams[0]]  # they are few, so they come twice
-        return [random.choice([own[0], *own]) for own in taught + others]
+        return [random.choice([own[0], *own]) for own in taught + others] + random.sample(alone, len(alone) // 3)
 
     log.info("Training the line sorter on %d reports", len(taught))
     sorter = Sorter(len(lessons.hints), _DROPOUT)

@@ -50,7 +50,7 @@ class Lessons:
         self.hints = {hint: number for number, hint in enumerate(known)}
 
     def for_sorter(self, report: LinkedReport, terms: list[Term]) -> SorterLesson:
-        roles = np.array([ROLES.index(role) for role in report.roles])
+        roles = np.array([ROLES.index(role) if report.exam else UNKNOWN for role in report.roles])
         return SorterLesson(
             self._inputs(report, terms), roles, np.array([name in report.exam for name in EXAMS], np.int8)
         )
