@@ -70,7 +70,7 @@ def train_linker(
     corpus: Annotated[Path, typer.Argument(help="A folder laid out like ctreg's own corpus.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
     tagger: Annotated[Path, typer.Option(help="A tagger that has not trained on these reports.")] = SHIPPED_MODEL,
-    epochs: Annotated[int, typer.Option(min=1)] = 36,
+    epochs: Annotated[int, typer.Option(min=1)] = 24,
 ) -> None:
     """Train the line sorter and the linker on reports whose roles, codes and links are labelled."""
     with _train_extra():

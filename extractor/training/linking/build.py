@@ -44,7 +44,7 @@ _ONE_REPORT_IN = 40  # is held out, to show the loss on unseen text
 _SENTENCE_SHARE = 0.4  # of the lone sentences, in each epoch: whole reports are the better teachers
 _TAGGED_SHARE, _REWORDED_SHARE = 0.4, 0.85
 _DROPOUT = 0.25
-_SORTER_EPOCHS = 20
+_SORTER_EPOCHS = 14
 _IN_CHEST = frozenset({"lung", "upper", "middle", "lower", "hilum", "med", "s7", "pleura", "atel"})
 _SPARE_HINTS = 64  # for those that only the sorter meets
 
