@@ -26,7 +26,8 @@ def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None
     by_size = sorted(facts.lesions, key=lambda lesion: (lesion.multiple, -_rough_mm(lesion)))
     if called := [lesion for lesion in by_size if is_called(lesion, "primary")]:
         return called
-    if indication != "staging":
+    states_tnm = "t" in facts.stated_tnm and facts.lesions and "other_cancer" not in facts.context
+    if indication != "staging" and not states_tnm:
         return None
     candidates = [
         lesion for lesion in by_size
@@ -39,6 +40,8 @@ def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None
         ]  # fmt: skip
     elif "treated" in facts.context:
         candidates = [lesion for lesion in candidates if not lesion.multiple and "tiny" not in lesion.traits]
+    if "known_lung_cancer" in facts.context:  # known from before, so not a speck that nobody suspects
+        candidates = [lesion for lesion in candidates if lesion.suspicion or (lesion.long_mm or _SCAR_MM) >= _SCAR_MM]
     if candidates:
         return [max(candidates, key=lambda lesion: lesion.suspicion == "primary" and not lesion.multiple)]
     spread = any(row.assertion != "possible" for row in facts.metastases) or any(row.metastatic for row in facts.nodes)

@@ -17,24 +17,51 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
     for head in terms:
         if head.tag == "Met" or head.means("M", "many"):  # one noun may serve a list of organs
             head.codes |= _organs_of(head, _SURE_SITE)
-        if head.tag == "M" and _is_nodal(head):
-            head.codes = head.codes - {"lung", "other"} | {"node"}
-        sizes = head.said("S")
-        if len(sizes) > 1 and all("solid" in each.codes for each in sizes):  # the whole is told before its solid part
-            sizes[0].codes -= {"solid"}
-    named = False
-    for number, head in enumerate(terms):
+        if head.tag == "M":
+            _ground_mass(head)
+    for head in terms:
         if head.tag == "Met":
             _ground_metastasis(head)
-        elif head.means("Ca", "lung"):
-            head.names_lung = _names_lung(head, terms[max(0, number - 1) : number + 2], lexicon)
-            named = named or (head.names_lung and head.status != "unasserted")
-            if not (
-                head.names_lung
-                or any("lung" in each.codes for each in head.targets)
-                or (named and "recur" in head.codes)
-            ):
-                head.codes -= {"lung"}
+    _ground_lung_cancers(terms, lexicon)
+    _end_cured_cancers(terms)
+
+
+def _ground_mass(mass: Term) -> None:
+    if mass.codes.isdisjoint({*SITES, "node"}) and any(each.means("M", "lung") for each in mass.targets):
+        mass.codes |= {"lung"}  # a member is where its group is
+    if _is_nodal(mass):
+        mass.codes = mass.codes - {"lung", "other"} | {"node"}
+    sizes = mass.said("S")
+    if len(sizes) > 1 and all("solid" in each.codes for each in sizes):  # the whole is told before its solid part
+        sizes[0].codes -= {"solid"}
+
+
+def _ground_lung_cancers(terms: Sequence[Term], lexicon: Lexicon) -> None:
+    was_named = False
+    for number, cancer in ((number, each) for number, each in enumerate(terms) if each.means("Ca", "lung")):
+        is_word = _is_word_for_cancer(cancer, lexicon)
+        cancer.names_lung = is_word and _names_lung(cancer, terms[max(0, number - 1) : number + 2], lexicon)
+        was_named = was_named or (cancer.names_lung and cancer.status != "unasserted")
+        is_of_lung = any("lung" in each.codes for each in cancer.targets) or (was_named and "recur" in cancer.codes)
+        if not (cancer.names_lung or (is_word and is_of_lung)):
+            cancer.codes -= {"lung"}
+
+
+def _end_cured_cancers(terms: Sequence[Term]) -> None:
+    """Where recurrence is denied, a cancer that is named with its treatment is history, and no call on a scar."""
+    recurrences = {term.status for term in terms if term.means("Ca", "recur") and "other" not in term.codes}
+    if "absent" in recurrences and recurrences.isdisjoint({"present", "probable"}):
+        treated = {term.sentence for term in terms if term.tag in ("Tx", "Gone")}
+        for cancer in terms:
+            if cancer.tag == "Ca" and cancer.sentence in treated and cancer.status in ("present", "past"):
+                cancer.status = "past"
+                _unlink(cancer, cancer.targets)
+
+
+def _unlink(term: Term, targets: Sequence[Term]) -> None:
+    for target in [*targets]:
+        term.targets.remove(target)
+        target.parts.remove(term)
 
 
 def _is_nodal(mass: Term) -> bool:
@@ -63,10 +90,17 @@ def _ground_metastasis(head: Term) -> None:
     head.codes -= {*SITES, "lung"} - shown - ({"pleura"} if not (head.parts or head.targets) else set())
     # It does not reach back to a lung nodule if it is of the liver, nor to other nodes if it names its own.
     elsewhere = "lung" not in head.codes and head.codes & {*SITES, "node"}
-    for target in [each for each in head.targets if each.sentence != head.sentence]:
-        if (elsewhere and "lung" in target.codes) or (target.tag == "Ly" and head.said("L")):
-            head.targets.remove(target)
-            target.parts.remove(head)
+    far = [each for each in head.targets if each.sentence != head.sentence]
+    _unlink(
+        head, [each for each in far if (elsewhere and "lung" in each.codes) or (each.tag == "Ly" and head.said("L"))]
+    )
+
+
+def _is_word_for_cancer(term: Term, lexicon: Lexicon) -> bool:
+    """The tagger takes some unknown words for cancers. Such a word is flagged, and stages nothing unless a site
+    has taught it or a registrar has tagged it."""
+    known = lexicon.pattern("usual", "malignancy").search(term.text) or lexicon.site_codes("malignancy", term.text)
+    return bool(known) or term.confidence >= 1
 
 
 def _names_lung(cancer: Term, neighbours: Sequence[Term], lexicon: Lexicon) -> bool:

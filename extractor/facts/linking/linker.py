@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from extractor.facts.linking import folder
 from extractor.facts.linking.choosing import chosen_links
-from extractor.facts.linking.features import ROLES, Inputs, read_inputs
+from extractor.facts.linking.features import ROLES, Inputs, read_inputs, term_hints
 from extractor.facts.linking.grounding import ground
 from extractor.facts.terms import HEADS, THINGS, Term
 from extractor.resources import schema
@@ -23,6 +23,8 @@ from extractor.text.sentences import Sentence
 _WINDOW_TERMS = 320  # pairs are scored, so a longer report is linked in parts
 _LEFT_OUT, _SURELY_LEFT_OUT = 0.7, 0.99  # the chance, from which a line is taken to be no part of the report
 _OWN_TAG = 1.0  # added to the score of the tagger's own tag
+_GROUPS = schema("codes")["groups"]
+_PLACE_CODES = (set(_GROUPS["side"]), {*_GROUPS["lobe"], *_GROUPS["station"]} - {"lung"})
 _NEGLIGIBLE = -3.0  # as a score: a chance of 0.05
 
 
@@ -89,6 +91,9 @@ class Linker:
             ):
                 self._decide(own, *self._run(self._linker, folder.LINKER_INPUTS, part)[:5])
         terms = [term for term in terms if term.tag and kept[term.sentence]]
+        for term in terms:
+            if term.tag in ("L", "Br") and term.targets:
+                self._fill_place(term, lexicon)
         for term in terms if lexicon.has_site_terms else ():
             self._give_site_codes(term, lexicon)
         ground(terms, lexicon)
@@ -120,11 +125,19 @@ class Linker:
             terms[row].targets.append(terms[column])
             terms[column].parts.append(terms[row])
 
+    def _fill_place(self, place: Term, lexicon: Lexicon) -> None:
+        """Where the linker gives no side, or no lobe or station, a word that nearly always means one does."""
+        implied = {
+            code for hint in term_hints(place.tag, place.text, lexicon) for code in self._settings.implied.get(hint, ())
+        }
+        for group in _PLACE_CODES:
+            place.codes |= implied & group if place.codes.isdisjoint(group) else set()
+
     def _give_site_codes(self, term: Term, lexicon: Lexicon) -> None:
         for table in schema("codes")["tables"].get(term.tag, ())[:1]:
             hints = [f"{table}:{code}" for code in lexicon.site_codes(table, term.text)]
             if codes := {code for hint in hints for code in self._settings.implied.get(hint, ())}:
-                groups = [set(group) for group in schema("codes")["groups"].values() if codes.intersection(group)]
+                groups = [set(group) for group in _GROUPS.values() if codes.intersection(group)]
                 term.codes = term.codes.difference(*groups) | codes
                 term.odds = dict.fromkeys(term.codes, 1.0)
 

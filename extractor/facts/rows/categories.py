@@ -8,6 +8,7 @@ from extractor.records.report_facts import ReportFacts, Stated
 
 _VERSION = re.compile(r"\(?(?:v(?:ersion)?\.? ?)?(?:20\d\d|1\.[01])\)?")
 _CATEGORY = re.compile(r"(?<![\d.])([0-4]) ?([abx](?![a-rt-z]))?[ -/]?(s\b)?(?![\d]|\.\d| ?[cm]m)", re.ASCII)
+_FOURS = re.compile(r"\b4[abx]\b")  # several in one phrase are a legend
 _TNM = {
     "t": re.compile(r"(?<![a-z])(?:[cpyr]{1,3})?t ?(is|x|0|1mi|1[abc]?|2[ab]?|3|4)(?![\d])"),
     "n": re.compile(r"(?:(?<=[\dabcx])|(?<![a-z])[cp]?)n ?(x|0|1|2[ab]?|3)(?!\d)"),
@@ -21,7 +22,7 @@ def read_categories(facts: ReportFacts, graph: Graph) -> None:
     named = "rads" in graph.folded
     for term in (each for each in graph.terms if each.tag == "Cat"):
         codes = graph.lexicon.codes("category", term.text)
-        if "other_system" in codes:
+        if "other_system" in codes or len(_FOURS.findall(term.text)) > 1:
             continue
         if "lung_rads" not in codes and not (named and "lungrads" in term.codes):
             facts.stated_tnm |= _tnm(term) if term.counts else {}

@@ -46,9 +46,11 @@ def _suspicion(verdict: Term, lesion: Telling, other_cancer: bool) -> str | None
         return "satellite" if "satellite" in verdict.codes else "metastasis"
     if "other" in verdict.codes:
         return "metastasis" if verdict.counts and "lung" not in verdict.codes else None
-    is_spread = (
-        other_cancer and not verdict.names_lung and ("bare" in verdict.codes or lesion.multiple or not verdict.holds)
+    is_bare = "bare" in verdict.codes
+    may_be_spread = (is_bare and lesion.multiple) or (
+        other_cancer and (is_bare or lesion.multiple or not verdict.holds)
     )
+    is_spread = may_be_spread and not verdict.names_lung
     return "primary" if "lung" in verdict.codes and not is_spread else None
 
 

@@ -9,24 +9,22 @@ from extractor.facts.terms import VERDICTS, Term
 
 _COMPARED = 60  # earlier lesions; more than any real report has, and it keeps the time linear
 _SURE, _TUMOUR_MM = 0.95, 10  # one tumour told with two sizes or places is a slip
+_NODULE_MM = 30
 _ROUNDING_MM, _ROUNDING = 1.0, 0.15  # an impression rounds a size, or gives the mean of two axes
 
 
 def merged(graph: Graph, tellings: list[Telling], doubts: set[str]) -> list[Telling]:
+    def vagueness(telling: Telling) -> tuple[bool, ...]:
+        return graph.role(telling.head) == "D", not telling.long_mm, telling.head.tag in VERDICTS
+
     lesions: list[Telling] = []
-    # The most exact first, so that a vague telling finds its lesion wherever that is told.
-    for new in sorted(
-        tellings, key=lambda each: (graph.role(each.head) == "D", not each.long_mm, each.head.tag in VERDICTS)
-    ):
-        scores = {
-            old: _affinity(graph, old, new)
-            for old in lesions[-_COMPARED:]
-            if all(each.head is not new.head for each in old.tellings)
-        }
-        matches = sorted((old for old, score in scores.items() if score > 0.5), key=lambda old: -scores[old])
+    for new in sorted(tellings, key=vagueness):  # so that a vague telling finds its lesion wherever that is told
+        others = [old for old in lesions[-_COMPARED:] if all(each.head is not new.head for each in old.tellings)]
+        scores = {old: _affinity(graph, old, new) for old in others}
+        matches = sorted((old for old in others if scores[old] > 0.5), key=lambda old: -scores[old])
         is_summary = new.multiple and not new.long_mm
         for old in matches if is_summary else matches[:1]:
-            doubts.update(_conflicts(old, new) if graph.role(new.head) != "D" else ())
+            doubts.update(_conflicts(old, new) if graph.role(new.head) != "D" and new.side else ())
             _absorb(graph, old, new)
         if not matches:
             new.verdicts += [verdict for group in new.head.targets for verdict in group.said(*VERDICTS)]
@@ -35,38 +33,51 @@ def merged(graph: Graph, tellings: list[Telling], doubts: set[str]) -> list[Tell
 
 
 def _affinity(graph: Graph, old: Telling, new: Telling) -> float:
+    """Above 0.5, the two are one lesion. It is the linker's chance, raised by what the linker cannot see."""
     heads = [each.head for each in old.tellings]
     linked = any(head in new.head.targets or new.head in head.targets for head in heads)
     chance = max(linked, *map(new.head.chance_of_being, heads))
-    same_size = bool(old.long_mm) and old.long_mm == new.long_mm
-    if graph.role(new.head) == "D" and graph.role(old.head) != "D":  # an addendum may change anything
-        is_named = same_size or old.long_mm == new.values.get("prior_long_mm", -1)
-        return chance + (0.2 + 0.35 * (not new.side or new.lobe == old.lobe) + 0.6 * is_named) * (not new.head.said("Also"))
     repeats = graph.role(new.head) != graph.role(old.head)  # as an impression does
+    if repeats and graph.role(new.head) == "D":
+        return chance + _amends(old, new)
     if conflicts := _conflicts(old, new):
         is_slip = repeats and len(conflicts) == 1 and min(old.long_mm or 0, new.long_mm or 0) >= _TUMOUR_MM
-        return 0.51 if is_slip and chance > _SURE and not (old.multiple or new.multiple) else 0.0
+        return 0.51 * (chance > _SURE and (is_slip or not new.places) and not (old.multiple or new.multiple))
     if new.head.tag in VERDICTS and not new.head.targets:
-        # Of several lesions that it may name, "the cancer" is the largest and "the metastases" are not.
-        fits = new.multiple == old.multiple or (new.multiple and not any(each.tag == "Ca" for each in old.verdicts))
-        is_called = any(each.tag == new.head.tag for each in old.verdicts)
-        guess = 0.6 + 0.2 * is_called + (old.long_mm or 0) / 2000
-        return (
-            guess
-            if fits and (new.head.tag == "Ca" or is_called or new.multiple) and "second" not in new.head.codes
-            else 0.0
-        )
-    is_bare = not (new.long_mm or new.side or new.level or new.head.said("Also", "Many", "Met", "Rel"))
-    if is_bare and (new.multiple == old.multiple or (old.multiple and old.head.sentence == new.head.sentence)):
-        return (
-            0.51 + chance + 0.001 / min(abs(new.head.start - head.start) for head in heads)
-        )  # "the lesion" is the last one told
-    if new.multiple and not new.head.parts and not old.multiple and old.head.sentence > new.head.sentence:
-        return 1.0  # a list's heading
-    is_vague = not (old.long_mm and new.long_mm) and new.multiple == old.multiple and not new.head.said("Also")
+        return _names(old, new)
+    if _refers_back(old, new):
+        return 0.51 + chance + 0.001 / min(abs(new.head.start - head.start) for head in heads)
+    is_another = bool(new.head.said("Also"))
+    is_vague = not (old.long_mm and new.long_mm) and new.multiple == old.multiple and not is_another
     shares_place = is_vague and not {each.term for each in old.places}.isdisjoint(each.term for each in new.places)
-    is_one_noun = any(_is_one_noun(graph, head, new.head) for head in heads) or shares_place
-    return chance + is_one_noun + 0.45 * (same_size and repeats) + 0.01 * same_size + 0.35 * is_vague
+    if shares_place or any(_is_one_noun(graph, head, new.head) for head in heads):
+        return 1 + chance
+    same_size = bool(old.long_mm) and old.long_mm == new.long_mm
+    sums_up = new.multiple and not new.long_mm and (old.long_mm or 0) <= _NODULE_MM and not old.verdicts
+    return chance + 0.45 * (repeats and (same_size or sums_up)) + 0.01 * same_size + 0.35 * is_vague
+
+
+def _amends(old: Telling, new: Telling) -> float:
+    """An addendum may change anything, so it is known by what it repeats."""
+    repeats_size = bool(old.long_mm) and old.long_mm in (new.long_mm, new.values.get("prior_long_mm"))
+    return 0.0 if new.head.said("Also") else 0.2 + 0.35 * (not new.side or new.lobe == old.lobe) + 0.6 * repeats_size
+
+
+def _names(old: Telling, verdict: Telling) -> float:
+    """Of the lesions that an unlinked verdict may name, "the cancer" is the largest, and "the metastases" are not."""
+    is_called = any(each.tag == verdict.head.tag for each in old.verdicts)
+    fits = verdict.multiple == old.multiple or (verdict.multiple and all(each.tag != "Ca" for each in old.verdicts))
+    may_be = fits and (verdict.head.tag == "Ca" or is_called or verdict.multiple) and "second" not in verdict.head.codes
+    return may_be * (0.6 + 0.2 * is_called + (old.long_mm or 0) / 2000)
+
+
+def _refers_back(old: Telling, new: Telling) -> bool:
+    """As "the lesion" does, or one nodule of the group just named. A bare plural may also head a list."""
+    if new.long_mm or new.side or new.level or new.head.said("Also", "Many", "Met", "Rel"):
+        return False
+    if new.multiple and not old.multiple:
+        return not new.head.parts and old.head.sentence > new.head.sentence
+    return new.multiple == old.multiple or old.head.sentence == new.head.sentence
 
 
 def _is_one_noun(graph: Graph, first: Term, second: Term) -> bool:

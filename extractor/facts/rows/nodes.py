@@ -73,9 +73,8 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
     is_big = ("big" in head.codes or head.tag == "M") and not (said and said[-1].status == "absent")
     called = surest([head.assertion if is_big else None, metastatic])
     is_worded = metastatic or head.said("Big", "En") or "enlarged" in graph.lexicon.codes("lymph", head.text)
-    has_shrunk = not metastatic and any(
-        each.means("Chg", "smaller") or each.tag == "Was" for each in graph.beside(head, 2)
-    )
+    was_larger = any(each.means("Chg", "smaller") for each in head.parts)
+    has_shrunk = not metastatic and (was_larger or any(each.tag == "Was" for each in graph.beside(head, 2)))
     sizes = _short_axes(graph, sizes_of(graph, head))
     own, of_all = _own_sizes(head, sizes, stations)
     told = []

@@ -50,24 +50,24 @@ def is_lung_lesion(head: Term) -> bool:
     if not head.holds or "lung" not in head.codes:
         return False
     if head.tag in ("M", "Op"):
-        is_focal = head.codes.isdisjoint({"patchy", "cyst"}) and (head.tag == "M" or bool(head.said("S")))
+        is_focal = head.codes.isdisjoint({"patchy", "cyst"}) and (head.tag == "M" or _is_like_a_nodule(head))
         return is_focal or any(each.counts for each in head.said("Ca", "Met"))
     if head.tag not in VERDICTS or head.codes & {"lymphangitic", "cyst"}:
         return False
     # A verdict is a lesion itself only where it is passed on none, or brings a place or a size of its own.
-    if any(each.tag != head.tag and "lung" in each.codes and each.tag in ("M", "Op") for each in head.targets):
+    if any("lung" in each.codes and each.tag in ("M", "Op") for each in head.targets):
         return head.tag != "Ben" and bool(head.said("L", "S"))
     return head.counts or bool(head.said("S")) or (head.tag == "Ca" and bool(head.said("L")))
 
 
+def _is_like_a_nodule(opacity: Term) -> bool:
+    return bool(opacity.said("S")) and any(
+        each.codes - {"lung", "many"} for each in [opacity, *opacity.said("Sh", "D")]
+    )
+
+
 def lesion_tellings(graph: Graph, atlas: Atlas) -> list[Telling]:
-    heads = list(filter(is_lung_lesion, graph.terms))
-    if any(term.means("Ca", "recur") and term.status == "absent" for term in graph.terms):
-        # With no recurrence, a cancer that is only named is the one that was treated.
-        heads = [
-            head for head in heads if head.tag != "Ca" or head.targets or head.said("S") or head.status != "present"
-        ]
-    return [each for head in heads for each in _tell(graph, head, atlas)]
+    return [each for head in graph.terms if is_lung_lesion(head) for each in _tell(graph, head, atlas)]
 
 
 def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
@@ -97,16 +97,20 @@ def _of_one(graph: Graph, head: Term, places: list[Place], atlas: Atlas) -> list
     """One lesion is at its nearest place. With none, it is on the side of the bronchus or the lobe that it harms."""
     if exact := [place for place in places if place.is_exact]:
         own = min(exact, key=lambda each: (each.term.sentence != head.sentence, abs(each.term.start - head.start))).term
-        return [
-            place
-            for place in places
-            if abs(graph.index(place.term) - graph.index(own)) < 2
-            or (not place.lobe and place.side in (None, atlas.side_of(own)))
-        ]
+        return [place for place in places if _is_listed(graph, own, place.term) or _is_wider(place, atlas.side_of(own))]
     harms = [term for term in graph.beside(head, 8) if term.tag in ("Obs", "Inv", "PA") and term.holds]
     sides = {atlas.side_of(place) for term in harms for place in term.said("L", "Br")} - {None}
     is_shown = len(sides) == 1 and "bilateral" not in sides and not joint_side(places) and head.tag == "M"
     return [replace(place, side=next(iter(sides))) for place in places or [Place(head)]] if is_shown else places
+
+
+def _is_listed(graph: Graph, first: Term, second: Term) -> bool:
+    start, end = sorted(map(graph.index, (first, second)))
+    return all(term.tag == "L" for term in graph.terms[start:end])
+
+
+def _is_wider(place: Place, side: str | None) -> bool:
+    return not place.lobe and place.side in (None, side)
 
 
 def _members(

@@ -127,7 +127,9 @@ def _as_tagged(reports: Sequence[LinkedReport], tagger: AnyTagger, lessons: Less
     return list(map(lessons.for_linker, reports, tagged_terms(reports, tagger)))
 
 
-def _trained_sorter(corpus: Path, excerpts: list[LinkedReport], tagger: AnyTagger, lessons: Lessons, words: nn.Embedding) -> tuple[Sorter, Inputs]:
+def _trained_sorter(
+    corpus: Path, excerpts: list[LinkedReport], tagger: AnyTagger, lessons: Lessons, words: nn.Embedding
+) -> tuple[Sorter, Inputs]:
     """It is given the tagger's entities alone, since lines that are not the report have no labelled ones."""
     forms = list(_with_other_frames(corpus))
     reports = [form for each in forms for form in each]
