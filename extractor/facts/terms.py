@@ -24,6 +24,7 @@ SITES = ("pleura", "pericardium", "bone", "liver", "adrenal", "brain", "other") 
 MEASURES = ("S", "Old", "Me")
 SURENESS: dict[str, int] = {"possible": 1, "probable": 2, "present": 3}
 
+_UNSEEN_SAME = 0.25
 _VALUE = r"\d+(?:[.,]\d+)?(?: ?(?:[cm]m|[厘毫]米|m(?![a-z])))?"
 _MEASUREMENT = re.compile(rf"{_VALUE}(?:(?:\([^()\d]{{1,14}}\))?(?: ?[x×*~] ?|- ?| - ){_VALUE}){{0,3}}")
 _WORD = re.compile(r"[a-z]+")
@@ -44,6 +45,7 @@ class Term:
     targets: list["Term"] = field(default_factory=list)  # the heads that it is said of
     parts: list["Term"] = field(default_factory=list)  # what is said of it, in the report's order
     same: dict["Term", float] = field(default_factory=dict)  # earlier heads, with the chance that each is this thing
+    window: int = 0  # which part of a long report it was linked in
     names_lung: bool = False  # of a cancer: its own words say so, and not only what it is said of
     odds: dict[str, float] = field(default_factory=dict)  # a head's chance of each code, where it is not negligible
 
@@ -69,6 +71,8 @@ class Term:
         return self.tag == tag and not (codes and self.codes.isdisjoint(codes))
 
     def chance_of_being(self, other: "Term") -> float:
+        if self.window != other.window:  # the linker never saw the two together
+            return _UNSEEN_SAME
         return max(self.same.get(other, 0.0), other.same.get(self, 0.0))
 
     def said(self, *tags: str) -> list["Term"]:

@@ -20,7 +20,7 @@ from extractor.tagging.backends import onnx_session
 from extractor.text.lexicon import Lexicon
 from extractor.text.sentences import Sentence
 
-_WINDOW_TERMS = 320  # pairs are scored, so a longer report is linked in parts
+_WINDOW_TERMS, _WINDOW_TOKENS = 400, 3000  # pairs are scored, so a longer report is linked in parts
 _LEFT_OUT, _SURELY_LEFT_OUT = 0.7, 0.99  # the chance, from which a line is taken to be no part of the report
 _OWN_TAG = 1.0  # added to the score of the tagger's own tag
 _GROUPS = schema("codes")["groups"]
@@ -77,18 +77,14 @@ class Linker:
         if not sentences:
             return Graph(folded, sentences, [], [], lexicon, other_exam=1.0)
         inputs = read_inputs(folded, sentences, terms, lexicon, self._tokenizer, lambda hint: self._hints.get(hint, 0))
-        scores, exams = self._run(self._sorter, folder.SORTER_INPUTS, inputs)
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-        # A footer speaks of nodules, but not of one side: to leave such a line out, the sorter must be surer.
-        sided = np.bincount(inputs.term_sentences, self._is_side[inputs.term_hints].any(axis=1), len(sentences)) > 0
-        kept = chances[:, -1] < np.where(sided, _SURELY_LEFT_OUT, _LEFT_OUT) * chances.sum(axis=1)
-        roles = np.where(kept, scores[:, :-1].argmax(axis=1), len(ROLES) - 1)
-        inputs = inputs.with_roles(self._role_hints[roles])
-        for window in _windows(kept, inputs):
-            own = [term for term in terms if window[term.sentence]]
-            if any(term.tag in HEADS or term.tag == "S" for term in own) and len(
-                (part := inputs if window.all() else inputs.of_sentences(window)).tokens
-            ):
+        roles, exams = self._sort(inputs)
+        kept = roles < len(ROLES) - 1
+        numbers = np.array([term.sentence for term in terms], np.intp)
+        for number, (window, part) in enumerate(_windows(kept, inputs.with_roles(self._role_hints[roles]))):
+            own = [terms[at] for at in np.flatnonzero(window[numbers])]
+            for term in own:
+                term.window = number
+            if any(term.tag in HEADS or term.tag == "S" for term in own):
                 self._decide(own, *self._run(self._linker, folder.LINKER_INPUTS, part)[:5])
         terms = [term for term in terms if term.tag and kept[term.sentence]]
         for term in terms:
@@ -98,6 +94,21 @@ class Linker:
             self._give_site_codes(term, lexicon)
         ground(terms, lexicon)
         return Graph(folded, sentences, [ROLES[role] for role in roles], terms, lexicon, *_chance(exams).tolist())
+
+    def _sort(self, inputs: Inputs) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """Each sentence's role, and the scores of the exam. Either end of a long report may show it to be a chest CT."""
+        count = len(inputs.sentence_hints)
+        scores, exams = np.zeros((count, len(ROLES)), np.float32), []
+        for window, part in _windows(np.ones(count, np.bool_), inputs):
+            scores[window], exam = self._run(self._sorter, folder.SORTER_INPUTS, part)
+            exams.append(exam)
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+        # A footer speaks of nodules, but not of one side: to leave such a line out, the sorter must be surer.
+        sided = np.bincount(inputs.term_sentences, self._is_side[inputs.term_hints].any(axis=1), count) > 0
+        kept = chances[:, -1] < np.where(sided, _SURELY_LEFT_OUT, _LEFT_OUT) * chances.sum(axis=1)
+        return np.where(kept, scores[:, :-1].argmax(axis=1), len(ROLES) - 1), np.array(
+            [min(exams[0][0], exams[-1][0]), exams[0][1]]
+        )
 
     def _run(self, session: Any, names: Sequence[str], inputs: Inputs) -> list[NDArray[np.float32]]:
         given = {name: getattr(inputs, name)[None] for name in names}
@@ -159,9 +170,12 @@ def _statuses(scores: NDArray[np.float32]) -> list[int]:
     return list(np.where(holds, scores[:, :3].argmax(axis=1), 3 + scores[:, 3:].argmax(axis=1)).tolist())
 
 
-def _windows(kept: NDArray[np.bool_], inputs: Inputs) -> Iterator[NDArray[np.bool_]]:
+def _windows(kept: NDArray[np.bool_], inputs: Inputs) -> Iterator[tuple[NDArray[np.bool_], Inputs]]:
     """The kept sentences, in as few equal parts as fit."""
-    before = np.cumsum(np.bincount(inputs.term_sentences, minlength=len(kept)) * kept)
-    count = int(before[-1]) // _WINDOW_TERMS + 1
-    parts = before * count // (before[-1] + 1)
-    return (kept & (parts == number) for number in range(count))
+    terms, tokens = (np.bincount(each, minlength=len(kept)) for each in (inputs.term_sentences, inputs.token_sentences))
+    before = np.cumsum(np.maximum(terms / _WINDOW_TERMS, tokens / _WINDOW_TOKENS) * kept)
+    count = int(before[-1]) + 1
+    parts = (before * count / (before[-1] + 1e-6)).astype(np.intp)
+    for window in (kept & (parts == number) for number in range(count)):
+        if tokens[window].any():
+            yield window, inputs if window.all() else inputs.of_sentences(window)

@@ -9,6 +9,7 @@ from extractor.facts.terms import VERDICTS, Term
 
 _COMPARED = 60  # earlier lesions; more than any real report has, and it keeps the time linear
 _SURE, _TUMOUR_MM = 0.95, 10  # one tumour told with two sizes or places is a slip
+_RECENT = 8
 _NODULE_MM = 30
 _ROUNDING_MM, _ROUNDING = 1.0, 0.15  # an impression rounds a size, or gives the mean of two axes
 
@@ -19,7 +20,7 @@ def merged(graph: Graph, tellings: list[Telling], doubts: set[str]) -> list[Tell
 
     lesions: list[Telling] = []
     for new in sorted(tellings, key=vagueness):  # so that a vague telling finds its lesion wherever that is told
-        others = [old for old in lesions[-_COMPARED:] if all(each.head is not new.head for each in old.tellings)]
+        others = [old for old in lesions[-_COMPARED:] if new.head not in _heads(old)]
         scores = {old: _affinity(graph, old, new) for old in others}
         matches = sorted((old for old in others if scores[old] > 0.5), key=lambda old: -scores[old])
         is_summary = new.multiple and not new.long_mm
@@ -32,9 +33,14 @@ def merged(graph: Graph, tellings: list[Telling], doubts: set[str]) -> list[Tell
     return sorted(lesions, key=lambda each: each.head.start)
 
 
+def _heads(lesion: Telling) -> list[Term]:
+    """Its first mention and its latest ones."""
+    return [each.head for each in [lesion, *lesion.others[-_RECENT:]]]
+
+
 def _affinity(graph: Graph, old: Telling, new: Telling) -> float:
     """Above 0.5, the two are one lesion. It is the linker's chance, raised by what the linker cannot see."""
-    heads = [each.head for each in old.tellings]
+    heads = _heads(old)
     linked = any(head in new.head.targets or new.head in head.targets for head in heads)
     chance = max(linked, *map(new.head.chance_of_being, heads))
     repeats = graph.role(new.head) != graph.role(old.head)  # as an impression does
