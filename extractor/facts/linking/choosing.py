@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from extractor.facts.terms import HEADS, Term
 from extractor.resources import schema
 
-Scores, Flags = NDArray[np.float32], NDArray[np.bool_]
+Scores = NDArray[np.float32]
+Flags = NDArray[np.bool_]
 
 _SECOND, _SURE, _WANTED = 0.5, 4.0, -2.0
 _NUMBERS = {tag: number for number, tag in enumerate(["", *schema("labels")["tags"]])}

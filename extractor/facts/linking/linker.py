@@ -81,7 +81,7 @@ class Linker:
         kept = roles < len(ROLES) - 1
         numbers = np.array([term.sentence for term in terms], np.intp)
         for number, (window, part) in enumerate(_windows(kept, inputs.with_roles(self._role_hints[roles]))):
-            own = [terms[at] for at in np.flatnonzero(window[numbers])]
+            own = [terms[at] for at in np.flatnonzero(window[numbers]).tolist()]
             for term in own:
                 term.window = number
             if any(term.tag in HEADS or term.tag == "S" for term in own):

@@ -58,9 +58,8 @@ def _tell(head: Term, atlas: Atlas, by_sentence: dict[int, Telling], central: se
         if name == "pleural_nodule" and "lung" in head.codes and not ("many" in head.codes and head.said("Pl")):
             continue
         lesion = by_sentence.get(head.sentence) if head.tag in _BY_A_LESION else None
-        sides = [side for side in dict.fromkeys(map(atlas.side_of, head.said(*PLACES))) if side] or [
-            lesion.side if lesion else None
-        ]
+        own = [side for side in map(atlas.side_of, head.said(*PLACES)) if side]
+        sides: list[str | None] = [*dict.fromkeys(own)] if own else [lesion.side if lesion else None]
         obstructive = None
         if head.tag == "PA":
             caused = head.codes & {"obstr", "pneu"} or not central.isdisjoint(sides)
