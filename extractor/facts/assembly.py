@@ -28,6 +28,8 @@ def assemble(graph: Graph, screening: bool = False) -> ReportFacts:
     facts.lesions = [lesion_row(graph, lesion, "other_cancer" in facts.context) for lesion in lesions]
     facts.deposits = lung_deposits(graph, atlas, lesions, facts.lesions)
     facts.nodes = node_rows(graph, atlas, facts.doubts)
+    if "node_without_place" in facts.doubts and not facts.nodes:  # some node counts, so N0 would be wrong
+        facts.context.add("nodes_unassessable")
     facts.findings = finding_rows(graph, atlas, lesions)
     tumours = [lesion for lesion, row in zip(lesions, facts.lesions, strict=True) if row.suspicion == "primary"]
     facts.invasions = invasion_rows(graph, [each.head for lesion in tumours for each in lesion.tellings])

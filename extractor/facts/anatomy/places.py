@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from extractor.facts.anatomy.numbers import lobes_listed, numbered_stations, segments_named
-from extractor.facts.terms import PLACES, Term
+from extractor.facts.terms import PLACES, SITES, Term
 from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
 
@@ -61,6 +61,8 @@ class Atlas:
     def lung_places(self, head: Term) -> list[Place]:
         """In order. Neighbours that complete each other, as "left lung" and "upper lobe" do, are one place."""
         terms = [term for term in head.said("L") if "hilum" in term.codes or term.codes.isdisjoint(_ANATOMY["regions"])]
+        if head.codes.intersection(SITES):  # in a list of organs, a bare side word may be another organ's
+            terms = [term for term in terms if not term.codes.issubset(_SIDE_CODES)] or terms
         if not any(map(self.side_of, terms)):
             terms += [term for term in head.said("Br", "Pl") if self.side_of(term)]
         places: list[Place] = []
@@ -98,6 +100,7 @@ class Atlas:
 
     def _stations(self, term: Term) -> list[Place]:
         side, named = self.side_of(term), [code for code in _ANATOMY["regions"] if code in term.codes]
+        named = named or ["hilum"] * ("perihilar" in self._lexicon.codes("place", term.text))
         numbered = numbered_stations(term.text, self._lexicon) if named and "far" not in named else ()
         if not numbered:
             return [Place(term, None if code == "s7" else side, station=code) for code in named]

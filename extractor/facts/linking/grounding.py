@@ -29,6 +29,10 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
 def _ground_mass(mass: Term) -> None:
     if mass.codes.isdisjoint({*SITES, "node"}) and any(each.means("M", "lung") for each in mass.targets):
         mass.codes |= {"lung"}  # a member is where its group is
+    # "The mass" stays in the organ where it was first placed.
+    first = max(mass.same, key=mass.same.__getitem__, default=None)
+    if first and mass.same[first] > _SURE_SITE and "lung" not in first.codes and not _organs_of(mass, _SURE_SITE):
+        mass.codes = mass.codes - {"lung"} if first.codes.intersection(SITES) else mass.codes
     if _is_nodal(mass):
         mass.codes = mass.codes - {"lung", "other"} | {"node"}
     sizes = mass.said("S")

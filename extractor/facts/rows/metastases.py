@@ -41,6 +41,9 @@ def _tell(verdict: Term) -> Iterator[_Told]:
     is_metastasis = verdict.tag == "Met"
     for site in SITES if is_metastasis else _SEROUS * verdict.codes.isdisjoint({"other", "lung"}):
         things = [each for each in verdict.targets if site in each.codes and each.tag not in ("Ca", "Ret")]
+        things = [
+            each for each in things if is_metastasis or not any(own.means("Ca", "other") for own in each.said("Ca"))
+        ]
         if things or (is_metastasis and site in verdict.codes):
             yield _Told(site, verdict, things)
 

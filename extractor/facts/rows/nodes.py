@@ -142,7 +142,7 @@ def _pass_call(general: _Told, covered: list[_Told]) -> bool:
         each.metastatic = surest([each.metastatic, general.metastatic])
         each.heads += [head] * (head not in each.heads)
     more_exact = any(each.place.station != general.place.station or each.place.side for each in raised)
-    if general.place.station in ("med", "hilum") and not general.place.side and more_exact:
+    if general.place.station and not general.place.side and more_exact:
         general.assertion = None
     return bool(raised)
 
