@@ -44,6 +44,8 @@ def retrain(
         print(f"Promoted {summary['version']}: {scores} ({sentences}). {_TO_APPLY}")
     else:
         worse = f", and worse in {summary['worse_languages']}" if summary["worse_languages"] else ""
+        invented, before = int(summary["invented_cancers"]), int(summary["compared_invented_cancers"])
+        worse += f", and it invents more cancers, {invented} against {before}" if invented > before else ""
         print(f"Did not promote {summary['version']}: {scores}{worse} ({sentences}).")
 
 

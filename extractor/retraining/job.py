@@ -12,7 +12,7 @@ from extractor.errors import ConfigError
 from extractor.registry import models
 from extractor.registry.connection import claim, open_registry, writing
 from extractor.registry.corrections import read_site_terms
-from extractor.retraining.comparison import ALL, fact_f1, is_better, worse_languages
+from extractor.retraining.comparison import ALL, is_better, score, worse_languages
 from extractor.retraining.material import Material, gather
 from extractor.runtime.pipeline import Pipeline
 from extractor.runtime.site import site_pipeline
@@ -43,38 +43,39 @@ def retrain(registry_url: str | None, labelled: Sequence[Path] = ()) -> Summary:
         # Pre-training moves every language a little, and one lost fact bars promotion: then try without it.
         for unlabelled in [material.unlabelled, []] if material.unlabelled else [[]]:
             _train(replace(material, unlabelled=unlabelled), Path(scratch))
-            model = _store_and_judge(registry, Path(scratch), material, material_hash, site_terms)
-            if better := is_better(model.fact_f1, model.compared_fact_f1):
+            verdict = _store_and_judge(registry, Path(scratch), material, material_hash, site_terms)
+            if verdict["outcome"] == "promoted":
                 break
-    return {
-        "outcome": "promoted" if better else "rejected",
-        "version": model.version,
-        "fact_f1": model.fact_f1[ALL],
-        "compared_with": model.compared_with,
-        "compared_fact_f1": model.compared_fact_f1[ALL],
-        "worse_languages": ", ".join(worse_languages(model.fact_f1, model.compared_fact_f1)),
-        "pretrained_on_reports": len(unlabelled),
-        **counts,
-    }
+    return {**verdict, "pretrained_on_reports": len(unlabelled), **counts}
 
 
 def _store_and_judge(
     registry: Connection, folder: Path, material: Material, material_hash: str, site_terms: list[SiteTerm]
-) -> models.StoredModel:
+) -> Summary:
     """Stores the model in the folder with its scores, and promotes it if they are better."""
     candidate = Pipeline(folder, device=_DEVICE, site_terms=site_terms)
-    scores = fact_f1(candidate, material)
+    scores = score(candidate, material)
     # Under the lock, so that the model that it is compared with is the one that it replaces.
     with writing(registry):
         current = site_pipeline(registry, site_terms)
+        compared = score(current, material)
         model = models.StoredModel(
             candidate.model_version, datetime.now(UTC), material_hash, len(material.training),
-            current.model_version, scores, fact_f1(current, material),
+            current.model_version, scores.fact_f1, compared.fact_f1,
         )  # fmt: skip
         models.store_model(registry, model, folder)
-        if is_better(model.fact_f1, model.compared_fact_f1):
+        if better := is_better(scores, compared):
             models.promote(registry, model.version, "ctreg retrain")
-    return model
+    return {
+        "outcome": "promoted" if better else "rejected",
+        "version": model.version,
+        "fact_f1": scores.fact_f1[ALL],
+        "invented_cancers": scores.invented_cancers,
+        "compared_with": model.compared_with,
+        "compared_fact_f1": compared.fact_f1[ALL],
+        "compared_invented_cancers": compared.invented_cancers,
+        "worse_languages": ", ".join(worse_languages(scores, compared)),
+    }
 
 
 def _train(material: Material, output: Path) -> None:

@@ -14,7 +14,7 @@ from extractor.labelled.examples import Example, read_corpus
 from extractor.labelled.fact_scoring import FACT_LISTS, LabelledReport, read_labelled
 from extractor.labelled.passages import WHOLE
 from extractor.registry.corrections import StoredText, read_corrected_texts, read_patients, sample_reports
-from extractor.registry.reviews import read_accepted
+from extractor.registry.reviews import read_accepted, read_standings
 from extractor.resources import REGRESSION_SET, SHIPPED_MODEL
 from extractor.review.entities import corrected
 from extractor.runtime.pipeline import Pipeline, Reading
@@ -54,6 +54,7 @@ def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) ->
     with registry.begin():
         texts = read_corrected_texts(registry)
         accepted = read_accepted(registry, [stored.report.report_id for stored in texts])
+        standings = read_standings(registry, accepted)
         sample = sample_reports(registry, _PRETRAINING_REPORTS)
         reports = [*(each.report for each in from_files), *(each.report for each in gold)]
         known = read_patients(registry, [report.report_id for report in reports])
@@ -63,8 +64,12 @@ def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) ->
         return report.patient_id or known.get(report.report_id) or report.report_id
 
     reviewed = [_reviewed(stored) for stored in texts if stored.reviewed]
+    # The source's indication decides whether a report is staged, as it does in a run.
     gold += [
-        LabelledReport(stored.report, record.model_dump(include=set(FACT_LISTS)))
+        LabelledReport(
+            replace(stored.report, indication=standings[record.report_id].report.indication),
+            record.model_dump(include={*FACT_LISTS, "stage"}),
+        )
         for stored in texts
         if (record := accepted.get(stored.report.report_id))
     ]

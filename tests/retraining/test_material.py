@@ -1,15 +1,17 @@
 """What trains, what is compared on, and that no patient is on both sides."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from extractor.errors import InputError
 from extractor.labelled.examples import Example
 from extractor.registry.connection import open_registry
+from extractor.retraining.comparison import score
 from extractor.retraining.material import Material, gather
 from extractor.tagging.entities import Entity
-from tests.retraining.registrar import MEANING, REPORT, ctreg, load, patients
+from tests.retraining.registrar import MEANING, REPORT, accept, ctreg, load, patients
 
 TRAINED, UNREVIEWED = patients(2, held_out=False)
 (HELD_OUT,) = patients(1, held_out=True)
@@ -69,6 +71,23 @@ def test_labelled_files_are_split_by_the_same_patients(site, pipeline, tmp_path)
     assert [each.report.report_id for each in material.held_out] == ["r2", "r3"]
     assert {"r1", "r4"} & {each.report.report_id for each in material.gold} == {"r4"}
     assert [report[-1] for report in material.unlabelled] == ["exam r1."]
+
+
+def test_cancers_are_counted_against_accepted_stages_and_labelled_ones(site, pipeline, tmp_path):
+    cancer = "CT chest. A 35 mm mass in the right upper lobe is consistent with primary lung cancer."
+    site.add("denied", cancer, patient_id=HELD_OUT)
+    site.add("known", REPORT, patient_id=HELD_OUT, indication="staging")
+    site.run()
+    accept(site, {"denied": {"suspicion": None, "suspicion_assertion": None}, "known": {}})
+    rows = [
+        ("unscored", cancer, {}),
+        ("invented", cancer, {"stage": None}),
+        ("missed", REPORT, {"stage": {"t": "T1b"}}),
+    ]
+    file = write_lines(tmp_path / "gold.jsonl", *({"report_id": a, "text": b, "gold": c} for a, b, c in rows))
+    material = material_of(site, pipeline, file)
+    scores = score(pipeline, replace(material, gold=material.gold[-5:]))
+    assert (scores.invented_cancers, scores.missed_cancers) == (2, 1)
 
 
 def test_each_line_of_markup_is_on_one_side(site, pipeline, tmp_path):

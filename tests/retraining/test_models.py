@@ -12,7 +12,7 @@ from extractor.registry.connection import claim, open_registry, writing
 from extractor.registry.models import StoredModel, store_model
 from extractor.resources import SHIPPED_MODEL
 from extractor.retraining import job
-from extractor.retraining.comparison import is_better
+from extractor.retraining.comparison import Scores, is_better
 from extractor.retraining.job import retrain
 from extractor.tagging import folder
 from tests.retraining.registrar import REPORT, ctreg, load, patients, pipeline_of
@@ -97,7 +97,35 @@ def test_one_retraining_runs_at_a_time(site):
     [(0.91, 0.92, 0.9, True), (0.9, 0.9, 0.9, False), (0.94, 0.99, 0.899, False), (0.89, 0.9, 0.9, False)],
 )
 def test_better_is_better_overall_and_worse_in_no_language(overall, en, zh, expected):
-    assert is_better({"all": overall, "en": en, "zh": zh}, dict.fromkeys(("all", "en", "zh"), 0.9)) == expected
+    current = Scores(dict.fromkeys(("all", "en", "zh"), 0.9), 0, 0)
+    assert is_better(Scores({"all": overall, "en": en, "zh": zh}, 0, 0), current) == expected
+
+
+@pytest.mark.parametrize(
+    ("f1", "invented", "missed", "expected"),
+    [
+        (0.99, 3, 0, False),
+        (0.91, 2, 2, True),
+        (0.9, 1, 2, True),
+        (0.9, 2, 1, True),
+        (0.9, 0, 9, False),
+        (0.8, 0, 0, False),
+    ],
+)
+def test_more_invented_cancers_bar_a_model_and_fewer_wrong_cancers_break_a_tie(f1, invented, missed, expected):
+    assert is_better(Scores({"all": f1}, invented, missed), Scores({"all": 0.9}, 2, 2)) == expected
+
+
+def test_a_model_with_better_facts_that_invents_a_cancer_is_rejected_for_it(site, monkeypatch):
+    scores = iter([Scores({"all": 0.99}, 3, 0), Scores({"all": 0.9}, 2, 0)] * 2)
+    monkeypatch.setattr(job, "score", lambda *_: next(scores))
+    monkeypatch.setattr(job, "_train", lambda _, output: shutil.copytree(SHIPPED_MODEL, output, dirs_exist_ok=True))
+    site.add("r1", REPORT, patient_id=next(patients(1, held_out=False)))
+    load(site)
+    ctreg(site, "correct", "r1", "--all-reviewed")
+    printed = ctreg(site, "retrain")
+    assert printed.startswith("Did not promote") and "invents more cancers, 3 against 2" in printed
+    assert not site.rows("SELECT FROM registry.promotions")
 
 
 def test_a_model_that_is_no_better_is_kept_unused_and_not_trained_again(site, monkeypatch):
