@@ -31,11 +31,13 @@ def retrain(
     registry: RegistryOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Train on the reviewed sentences, and promote the model if it is better."""
+    """Train on the reviewed sentences and the edited rows, and promote the model if it is better."""
     from extractor.retraining import job
 
     summary = job.retrain(registry_url(registry, config), labelled or [])
     sentences = "{training_sentences} sentences to train on, {held_out_sentences} held out".format_map(summary)
+    if summary.get("edited_reports"):
+        sentences += "; {edited_reports} reports with edited rows; retrained the {retrained}".format_map(summary)
     if summary["outcome"] == "skipped":
         print(f"Skipped: nothing new ({sentences}).")
         return

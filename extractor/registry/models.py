@@ -11,6 +11,7 @@ from extractor.errors import ConfigError, RefusedError
 from extractor.tagging import folder
 
 _FILES = (folder.SETTINGS, folder.TOKENIZER, folder.WEIGHTS, folder.GRAPH)
+_OF_LINKER = f"{folder.LINKER}_"  # a stored file's name cannot hold a slash
 _REJECTED_MODELS_KEPT = 3
 _IN_FORCE = "FROM registry.promotions WHERE rolled_back_at IS NULL ORDER BY promotion_id DESC LIMIT 1"
 
@@ -45,8 +46,10 @@ def store_model(connection: Connection, model: StoredModel, source: Path) -> Non
     """)
     connection.execute(upsert, values)
     insert = text("INSERT INTO registry.model_files VALUES (:version, :name, :content) ON CONFLICT DO NOTHING")
-    for name in _FILES:
-        connection.execute(insert, {"version": model.version, "name": name, "content": (source / name).read_bytes()})
+    files = {name: source / name for name in _FILES}
+    files |= {_OF_LINKER + file.name: file for file in folder.linker_files(source)}
+    for name, file in files.items():
+        connection.execute(insert, {"version": model.version, "name": name, "content": file.read_bytes()})
     prune = text("""
         DELETE FROM registry.models WHERE version IN (
             SELECT version FROM registry.models m
@@ -62,6 +65,9 @@ def fetch_model(connection: Connection, version: str, target: Path) -> None:
     files = {row.name: row.content for row in connection.execute(query, {"version": version})}
     for name in _FILES:
         (target / name).write_bytes(files.get(name, b""))
+    for name in (name for name in files if name.startswith(_OF_LINKER)):
+        (target / folder.LINKER).mkdir(exist_ok=True)
+        (target / folder.LINKER / name.removeprefix(_OF_LINKER)).write_bytes(files[name])
     if folder.version(target) != version:
         raise ConfigError(f"The registry's copy of model {version} is damaged. Run `ctreg model rollback`.")
 

@@ -32,9 +32,11 @@ def score(pipeline: Pipeline, material: Material) -> Scores:
 
 
 def is_better(candidate: Scores, current: Scores) -> bool:
-    if candidate.invented_cancers > current.invented_cancers or worse_languages(candidate, current):
-        return False
-    return _merit(candidate) > _merit(current)
+    return does_no_harm(candidate, current) and _merit(candidate) > _merit(current)
+
+
+def does_no_harm(candidate: Scores, current: Scores) -> bool:
+    return candidate.invented_cancers <= current.invented_cancers and not worse_languages(candidate, current)
 
 
 def worse_languages(candidate: Scores, current: Scores) -> list[str]:

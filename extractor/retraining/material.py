@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -13,10 +14,11 @@ from extractor.errors import InputError
 from extractor.labelled.examples import Example, read_corpus
 from extractor.labelled.fact_scoring import FACT_LISTS, LabelledReport, read_labelled
 from extractor.labelled.passages import WHOLE
+from extractor.records.record import Record
 from extractor.registry.corrections import StoredText, read_corrected_texts, read_patients, sample_reports
 from extractor.registry.reviews import read_accepted, read_standings
 from extractor.resources import REGRESSION_SET, SHIPPED_MODEL
-from extractor.review.entities import corrected
+from extractor.review.entities import Tagging, corrected
 from extractor.runtime.pipeline import Pipeline, Reading
 from extractor.source.files import read_reports
 from extractor.source.report import Report
@@ -30,9 +32,15 @@ _ONE_PATIENT_IN = 5  # is held out
 _PRETRAINING_REPORTS = 500
 
 
+class Accepted(NamedTuple):
+    reading: Reading  # the shipped tagger's, with the corrections over it
+    record: Record
+
+
 @dataclass(frozen=True)
 class Material:
-    training: list[Example]
+    training: list[Example]  # for the tagger
+    accepted: list[Accepted]  # for the linker
     unlabelled: list[list[str]]  # reports, each as its folded sentences
     held_out: list[Reading]  # each with only its reviewed sentences, rightly tagged
     gold: list[LabelledReport]
@@ -40,7 +48,8 @@ class Material:
     def digest(self, *versions: str) -> str:
         """Without the unlabelled reports: they grow every night, and are no reason to train."""
         held_out = [(each.folded, each.sentences, each.tagged) for each in self.held_out]
-        return hashlib.sha256(ascii([versions, self.training, held_out, self.gold]).encode()).hexdigest()
+        accepted = [(each.report, [one[:2] for one in each.entities], record) for each, record in self.accepted]
+        return hashlib.sha256(ascii([versions, self.training, accepted, held_out, self.gold]).encode()).hexdigest()
 
 
 def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) -> Material:
@@ -64,24 +73,25 @@ def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) ->
         return report.patient_id or known.get(report.report_id) or report.report_id
 
     reviewed = [_reviewed(stored) for stored in texts if stored.reviewed]
-    # The source's indication decides whether a report is staged, as it does in a run.
-    gold += [
-        LabelledReport(
-            replace(stored.report, indication=standings[record.report_id].report.indication),
-            record.model_dump(include={*FACT_LISTS, "stage"}),
-        )
-        for stored in texts
-        if (record := accepted.get(stored.report.report_id))
-    ]
+    teaching: list[Accepted] = []
+    for stored in (each for each in texts if each.report.report_id in accepted):
+        record = accepted[stored.report.report_id]
+        indication = standings[record.report_id].report.indication  # the source's, which can stage a report
+        if is_held_out(patient(stored.report)):
+            answer = record.model_dump(include={*FACT_LISTS, "stage"})
+            gold.append(LabelledReport(replace(stored.report, indication=indication), answer))
+        else:
+            teaching.append(Accepted(Tagging(stored, shipped, indication).reading(), record))
     # An accepted report is compared as a whole, so its sentences would count twice.
     held_out = [each for each in reviewed if each.report.report_id not in accepted] + from_files
     held_out = [each for each in held_out if is_held_out(patient(each.report))]
     training = [each for each in reviewed + from_files if not is_held_out(patient(each.report))]
-    trained_on = {patient(each.report) for each in training}
+    trained_on = {patient(each.report) for each in [*training, *(each.reading for each in teaching)]}
     gold = [each for each in gold if patient(each.report) not in trained_on]
     compared_on = {patient(each.report) for each in gold}
     sample = [report for report in sample if not is_held_out(patient(report)) and patient(report) not in compared_on]
     return Material(
+        accepted=[each for each in teaching if not each.reading.refusal],
         training=[example for reading in training for example in _examples(reading)],
         unlabelled=[[example.text for example in _examples(reading)] for reading in shipped.tag(sample)],
         held_out=held_out,

@@ -143,9 +143,9 @@ def merged(before: Sheet, after: Sheet, own: Sheet) -> Sheet:
     sheet = own.model_copy(deep=True)
     for part in Sheet.model_fields:
         rows = sheet.rows(part)
-        mine = list(_pairs(part, before.rows(part), rows))
+        mine = list(paired_rows(part, before.rows(part), rows))
         added = [row for old, row in mine if old is None]
-        for old, new in _pairs(part, before.rows(part), after.rows(part)):
+        for old, new in paired_rows(part, before.rows(part), after.rows(part)):
             row = next((row for each, row in mine if each is old), None) if old else None
             if old is None:
                 if not any(_likeness(part, new, each) for each in added):
@@ -165,7 +165,7 @@ def disputed(read: Sheet, own: Sheet) -> list[Span]:
     return [
         span
         for part in Sheet.model_fields.keys() - {"exam"}
-        for pair in _pairs(part, read.rows(part), own.rows(part))
+        for pair in paired_rows(part, read.rows(part), own.rows(part))
         if not all(pair) or pair[0].model_dump(exclude={"evidence"}) != pair[1].model_dump(exclude={"evidence"})
         for row in filter(None, pair)
         for span in row.evidence
@@ -173,13 +173,13 @@ def disputed(read: Sheet, own: Sheet) -> list[Span]:
 
 
 def _follow_lesions(sheet: Sheet, earlier: list[Lesion]) -> None:
-    for old, new in list(_pairs("lesions", earlier, sheet.lesions)):
+    for old, new in list(paired_rows("lesions", earlier, sheet.lesions)):
         known = new and not old and any(each.evidence == new.evidence for each in sheet.spread)
         if old != new and not known:
             _follow_lesion(sheet, old, new)
 
 
-def _pairs(part: str, first: Sequence[Any], second: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+def paired_rows(part: str, first: Sequence[Any], second: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     """Each row with the one most like it in the other list, or with None."""
     left, right = dict(enumerate(first)), dict(enumerate(second))
     places: dict[str, list[int]] = {}

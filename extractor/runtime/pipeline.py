@@ -85,6 +85,8 @@ class Pipeline:
         self._edition = edition
         self.settings = folder.Settings.load(self._model)
         self.tagger = open_tagger(self._model, device, threads)
+        if self._model != SHIPPED_MODEL and folder.linker_files(self._model):
+            self._linker = Linker(self._model / folder.LINKER)  # now, since a fetched model's folder is soon gone
 
     @cached_property
     def model_version(self) -> str:
@@ -97,6 +99,10 @@ class Pipeline:
     @cached_property
     def _linker(self) -> Linker:
         return Linker(SHIPPED_LINKER)
+
+    def lexicon(self, language: str) -> Lexicon:
+        """With the site's terms."""
+        return self._lexicons[language]
 
     def tag(self, reports: Iterable[Report]) -> Iterator[Reading]:
         """With offsets into each report's text as it came in."""

@@ -12,6 +12,7 @@ from extractor.tagging.columns import INNER_LABELS, Columns
 
 FORMAT, VARIANT_FORMAT = 1, 2  # the shipped model's design, and any other
 SETTINGS, TOKENIZER, WEIGHTS, GRAPH = "settings.json", "tokenizer.json", "weights.safetensors", "model.onnx"
+LINKER = "linker"  # the folder inside, where a model has a linker of its own
 OVERLAP_COLUMNS = 3
 WINDOW = 126  # tokens that the network sees at once
 
@@ -98,9 +99,16 @@ def network_folders(folder: Path, design: Design) -> list[Path]:
     return [folder, *(folder / f"column-{number + 1}" for number in range(1, count))]
 
 
+def linker_files(folder: Path) -> list[Path]:
+    """All that the model's own linker needs to run, which leaves out its trainable weights."""
+    return sorted(file for file in (folder / LINKER).glob("[!.]*") if file.suffix in (".json", ".npy", ".onnx"))
+
+
 def version(folder: Path) -> str:
     """A hash of the files that decide a model's answers."""
     digest = hashlib.sha256()
     for name in (SETTINGS, TOKENIZER, GRAPH if (folder / GRAPH).exists() else WEIGHTS):
         digest.update((folder / name).read_bytes())
+    for file in linker_files(folder):
+        digest.update(file.read_bytes())
     return digest.hexdigest()[:12]

@@ -8,14 +8,17 @@ from datetime import UTC, datetime
 import pytest
 
 from extractor.errors import ConfigError, RefusedError
+from extractor.facts.linking.site_network import SCOPE
 from extractor.registry.connection import claim, open_registry, writing
 from extractor.registry.models import StoredModel, store_model
 from extractor.resources import SHIPPED_MODEL
 from extractor.retraining import job
 from extractor.retraining.comparison import Scores, is_better
 from extractor.retraining.job import retrain
+from extractor.runtime import pipeline as pipeline_module
+from extractor.source.report import Report
 from extractor.tagging import folder
-from tests.retraining.registrar import REPORT, ctreg, load, patients, pipeline_of
+from tests.retraining.registrar import REPORT, accept, ctreg, load, patients, pipeline_of
 
 SHIPPED = folder.version(SHIPPED_MODEL)
 
@@ -67,6 +70,41 @@ def test_a_damaged_model_is_not_loaded(site, new_version):
     site.rows("UPDATE registry.model_files SET content = content || ' ' WHERE name = 'settings.json'")
     with pytest.raises(ConfigError, match="damaged"):
         in_use(site)
+
+
+def test_a_stored_linker_needs_nothing_of_the_shipped_one(site, new_version, monkeypatch, tmp_path):
+    ctreg(site, "model", "promote", new_version())
+    monkeypatch.setattr(pipeline_module, "SHIPPED_LINKER", tmp_path / "missing")
+    (record,) = pipeline_of(site).extract([Report("r1", REPORT)])
+    assert [row.long_mm for row in record.lesions] == [14]
+    site.rows("DELETE FROM registry.model_files WHERE name = 'linker_sorter.onnx'")
+    with pytest.raises(ConfigError, match="damaged"):
+        in_use(site)
+
+
+def test_a_linker_that_does_harm_is_confined_and_never_holds_back_the_tagger(site, monkeypatch):
+    def train_linker(lessons, output):
+        shutil.copytree(SHIPPED_MODEL / folder.LINKER, output)
+        (output / SCOPE).write_text("[]")
+        (output / "trained.json").write_text("{}")
+
+    def train_tagger(material, output):
+        shutil.copytree(SHIPPED_MODEL, output, ignore=shutil.ignore_patterns(folder.LINKER), dirs_exist_ok=True)
+
+    def score(pipeline, material):
+        has_linker = (pipeline._model / folder.LINKER).exists()
+        return Scores({"all": 0.9 if pipeline.model_version == SHIPPED else 0.8 if has_linker else 0.95}, 0, 0)
+
+    for name, replacement in {"_train_linker": train_linker, "_train": train_tagger, "score": score}.items():
+        monkeypatch.setattr(job, name, replacement)
+    for report_id, patient in zip(("r1", "r2"), patients(2, held_out=False), strict=True):
+        site.add(report_id, REPORT, patient_id=patient)
+    load(site)
+    accept(site, {"r1": None})
+    ctreg(site, "correct", "r2", "--words", "brontavex", "--tag", "Cat", "--all-reviewed")
+    assert "retrained the tagger)" in ctreg(site, "retrain")
+    assert site.rows(f"SELECT name FROM registry.model_files WHERE name = 'linker_{SCOPE}'")
+    assert in_use(site) != SHIPPED
 
 
 def test_another_process_tags_with_the_promoted_model_and_skips_retraining_without_torch(site, new_version):
@@ -125,7 +163,7 @@ def test_a_model_with_better_facts_that_invents_a_cancer_is_rejected_for_it(site
     ctreg(site, "correct", "r1", "--all-reviewed")
     printed = ctreg(site, "retrain")
     assert printed.startswith("Did not promote") and "invents more cancers, 3 against 2" in printed
-    assert not site.rows("SELECT FROM registry.promotions")
+    assert not site.rows("SELECT version FROM registry.promotions")
 
 
 def test_a_model_that_is_no_better_is_kept_unused_and_not_trained_again(site, monkeypatch):
@@ -141,6 +179,6 @@ def test_a_model_that_is_no_better_is_kept_unused_and_not_trained_again(site, mo
     ctreg(site, "correct", "r1", "--all-reviewed")
     assert ctreg(site, "retrain").startswith("Did not promote")
     assert site.rows("SELECT sentences, fact_f1 = compared_fact_f1 FROM registry.models") == [(3, True)]
-    assert not site.rows("SELECT FROM registry.promotions")
+    assert not site.rows("SELECT version FROM registry.promotions")
     assert ctreg(site, "retrain").startswith("Skipped")
     assert pretrained_on == [1, 0]

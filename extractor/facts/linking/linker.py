@@ -14,6 +14,7 @@ from extractor.facts.linking import folder
 from extractor.facts.linking.choosing import chosen_links
 from extractor.facts.linking.features import ROLES, Inputs, read_inputs
 from extractor.facts.linking.grounding import ground
+from extractor.facts.linking.site_network import SiteNetwork
 from extractor.facts.terms import HEADS, THINGS, Term
 from extractor.resources import schema
 from extractor.tagging.backends import onnx_session
@@ -62,6 +63,7 @@ class Linker:
         self._tokenizer = Tokenizer.from_file(str(path / folder.TOKENIZER))
         self._words = np.load(path / folder.WORDS)
         self._sorter, self._linker = (onnx_session(path / name, 1) for name in (folder.SORTER, folder.LINKER))
+        self._site = SiteNetwork.find(path)
         self._hints = {hint: number for number, hint in enumerate(settings.hints)}
         self._role_hints = np.array([self._hints[f"role:{role}"] for role in ROLES])
         self._tags = {tag: number for number, tag in enumerate(settings.tags)}
@@ -90,7 +92,10 @@ class Linker:
 
     def _run(self, session: Any, names: Sequence[str], inputs: Inputs) -> list[NDArray[np.float32]]:
         given = {name: getattr(inputs, name)[None] for name in names}
-        given["tokens"] = self._words[given["tokens"]] * np.float32(self._settings.word_scale)
+        words = self._words
+        if session is self._linker and self._site and self._site.reads(inputs.tokens):
+            session, words = self._site.session, self._site.words
+        given["tokens"] = words[given["tokens"]] * np.float32(self._settings.word_scale)
         if not len(inputs.term_hints):  # the graph cannot take an empty table
             given["term_hints"] = np.zeros((1, 1, inputs.term_hints.shape[1]), np.int64)
         return [scores[0] for scores in session.run(None, given)]

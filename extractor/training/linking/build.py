@@ -65,8 +65,8 @@ def build_linker(corpus: Path, tagger_folder: Path, output: Path, epochs: int, s
     shutil.copyfile(tagger_folder / TOKENIZER, output / folder.TOKENIZER)
     folder.Settings(TAGS, CODES, list(lessons.hints), scale, implied_codes(texts)).save(output)
     (output / folder.WEIGHTS).write_bytes(save({name: each.half() for name, each in linker.named_parameters()}))
-    _export(sorter, folder.SORTER_INPUTS, words, example, output / folder.SORTER)
-    _export(
+    export_network(sorter, folder.SORTER_INPUTS, words, example, output / folder.SORTER)
+    export_network(
         linker, folder.LINKER_INPUTS, words, example.with_roles(example.sentence_hints[:, 0]), output / folder.LINKER
     )
 
@@ -164,7 +164,7 @@ def _with_other_frames(corpus: Path) -> Iterator[list[LinkedReport]]:
             yield forms
 
 
-def _export(network: nn.Module, names: Sequence[str], words: nn.Embedding, example: Inputs, file: Path) -> None:
+def export_network(network: nn.Module, names: Sequence[str], words: nn.Embedding, example: Inputs, file: Path) -> None:
     """Int8 with dynamic scales, which are safe here because a call holds one report."""
     values = [torch.from_numpy(getattr(example, name))[None] for name in names]
     values[0] = words(values[0])
