@@ -93,7 +93,8 @@ def test_a_linker_that_does_harm_is_confined_and_never_holds_back_the_tagger(sit
 
     def score(pipeline, material):
         has_linker = (pipeline._model / folder.LINKER).exists()
-        return Scores({"all": 0.9 if pipeline.model_version == SHIPPED else 0.8 if has_linker else 0.95}, 0, 0)
+        f1 = 0.9 if pipeline.model_version == SHIPPED else 0.8 if has_linker else 0.95
+        return Scores({"all": f1, "en": f1}, 0, 0)
 
     for name, replacement in {"_train_linker": train_linker, "_train": train_tagger, "score": score}.items():
         monkeypatch.setattr(job, name, replacement)
