@@ -31,11 +31,13 @@ def retrain(
     registry: RegistryOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Train on the reviewed sentences, and promote the model if it is better."""
+    """Train on the reviewed sentences and the edited rows, and promote the model if it is better."""
     from extractor.retraining import job
 
     summary = job.retrain(registry_url(registry, config), labelled or [])
     sentences = "{training_sentences} sentences to train on, {held_out_sentences} held out".format_map(summary)
+    if summary.get("edited_reports"):
+        sentences += "; {edited_reports} reports with edited rows; retrained the {retrained}".format_map(summary)
     if summary["outcome"] == "skipped":
         print(f"Skipped: nothing new ({sentences}).")
         return
@@ -44,6 +46,8 @@ def retrain(
         print(f"Promoted {summary['version']}: {scores} ({sentences}). {_TO_APPLY}")
     else:
         worse = f", and worse in {summary['worse_languages']}" if summary["worse_languages"] else ""
+        invented, before = int(summary["invented_cancers"]), int(summary["compared_invented_cancers"])
+        worse += f", and it invents more cancers, {invented} against {before}" if invented > before else ""
         print(f"Did not promote {summary['version']}: {scores}{worse} ({sentences}).")
 
 
