@@ -97,6 +97,7 @@ class Tagger:
         path = best_paths(emissions, layout.lengths, *self._crf)
         tags = np.vstack([path, columns.T])[:, layout.counted]
         sureness = np.vstack([_probability(emissions, path), probabilities.T])[:, layout.counted]
+        sureness = sureness.clip(max=_SURELY)  # a confidence of 1 is kept for a registrar's entities
         entities: list[list[Entity]] = [[] for _ in range(layout.sentence_count)]
         for scheme, column, own in zip([self._btn, *[self._overlap] * OVERLAP_COLUMNS], tags, sureness, strict=True):
             for sentence, entity in scheme.decode_many(column, layout.offsets, own, layout.sentences):
