@@ -7,7 +7,11 @@ from extractor.source.report import Report
 from extractor.text.lexicon import languages
 
 MAX_CHARACTERS = 100_000
-_OTHER_EXAM = 0.8  # the chance from which a report is refused: to lose a chest CT is the worse mistake
+# The sorter's chance of another exam from which a report is refused, by whether its opening names another exam or
+# part, and whether it describes the chest. To lose a chest CT is the worse mistake.
+_REFUSED_FROM = {(True, False): 0.02, (True, True): 0.5, (False, False): 0.7, (False, True): 1.1}
+_OPENING, _TITLE = 3, 50  # sentences and characters
+_IN_CHEST = frozenset({"lung", "upper", "middle", "lower", "hilum", "med", "s7", "atel", "emphysema"})
 # A few of these are dirt. Many are text that was decoded with the wrong encoding, and is lost.
 _GARBLED = re.compile("[\ufffd\u0080-\u009f¢-©«-¯´¶¸¹»-¾À-ÇÐØÝ-ßå-çð÷øþ]|锟斤拷|\\?{3}")
 
@@ -33,6 +37,16 @@ def unsupported_language() -> str:
 
 
 def refusal_after_reading(graph: Graph) -> str | None:
-    if graph.other_exam >= _OTHER_EXAM:
+    """A history or advice may be naming an earlier exam or a later one, so neither counts."""
+    opening = [graph.sentence_text(number) for number, role in enumerate(graph.roles) if role not in "HA"][:_OPENING]
+    titles = (set(graph.lexicon.codes("exam", text[:_TITLE])) for text in opening)
+    if any({"ct", "chest"} <= codes and "other_exam" not in codes for codes in titles):
+        return None
+    named = {code for text in opening for code in graph.lexicon.codes("exam", text)}
+    names_other = bool(named & {"other_exam", "other_method"}) or ("other_part" in named and "chest" not in named)
+    in_chest = any(
+        term.tag in ("Pl", "Br") or (term.tag in ("L", "PA", "F") and term.codes & _IN_CHEST) for term in graph.terms
+    )
+    if graph.other_exam >= _REFUSED_FROM[names_other, in_chest or {"ct", "chest"} <= named]:
         return "not_chest_ct: the report is of another kind of exam, or of another part of the body"
     return None

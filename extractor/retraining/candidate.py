@@ -32,7 +32,7 @@ def train_candidate(material: Material, output: Path) -> None:
     torch.manual_seed(_SEED)
     network = Network.load(SHIPPED_MODEL)
     tokenizer = Tokenizer.from_file(str(SHIPPED_MODEL / TOKENIZER))
-    replay = read_corpus(CORPUS / language for language in languages())
+    replay = read_corpus([CORPUS / "reports", *(CORPUS / language for language in languages())])
     augmenter = Augmenter([*replay, *material.training], _SEED)
     repeated = material.training * max(1, _LEAST_SITE_SENTENCES // len(material.training))
 

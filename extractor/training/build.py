@@ -105,7 +105,7 @@ def pretrain_alone(recipe: Recipe, reports: Sequence[Document], output: Path, jo
 def save_model(networks: Sequence[Network], tokenizer: Tokenizer, folder: Path) -> None:
     for network, own_folder in zip(networks, network_folders(folder, networks[0].settings.design), strict=False):
         network.save(own_folder)
-    tokenizer.save(str(folder / TOKENIZER))
+    tokenizer.save(str(folder / TOKENIZER), pretty=False)
     (folder / GRAPH).unlink(missing_ok=True)
 
 

@@ -64,7 +64,7 @@ class Atlas:
         if head.codes.intersection(SITES):  # in a list of organs, a bare side word may be another organ's
             terms = [term for term in terms if not term.codes.issubset(_SIDE_CODES)] or terms
         if not any(map(self.side_of, terms)):
-            terms += [term for term in head.said("Br", "Pl") if self.side_of(term)]
+            terms += [term for term in head.said("Br", "Pl", "Rel") if self.side_of(term)]
         places: list[Place] = []
         for place in (place for term in terms for place in self._in_lung(term)):
             if places and (both := _completed(places[-1], place)):

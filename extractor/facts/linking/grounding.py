@@ -27,8 +27,9 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
 
 
 def _ground_mass(mass: Term) -> None:
-    if mass.codes.isdisjoint({*SITES, "node"}) and any(each.means("M", "lung") for each in mass.targets):
-        mass.codes |= {"lung"}  # a member is where its group is
+    kin = [*mass.targets, *(each for each in mass.said("Met") if "satellite" in each.codes)]
+    if mass.codes.isdisjoint({*SITES, "node"}) and any("lung" in each.codes for each in kin):
+        mass.codes |= {"lung"}  # a member is where its group is, and a satellite where its tumour is
     # "The mass" stays in the organ where it was first placed.
     first = max(mass.same, key=mass.same.__getitem__, default=None)
     if first and mass.same[first] > _SURE_SITE and "lung" not in first.codes and not _organs_of(mass, _SURE_SITE):

@@ -90,7 +90,7 @@ class Linker:
                 self._decide(own, *self._run(self._linker, folder.LINKER_INPUTS, part)[:5])
         terms = [term for term in terms if term.tag and kept[term.sentence]]
         for term in terms:
-            if term.tag in ("L", "Br") and term.targets:
+            if term.tag in ("L", "Br", "Pl", "Rel") and term.targets:
                 self._fill_place(term, lexicon)
         for term in terms if lexicon.has_site_terms else ():
             self._give_site_codes(term, lexicon)
@@ -144,9 +144,9 @@ class Linker:
     def _fill_place(self, place: Term, lexicon: Lexicon) -> None:
         """Where the linker gives no side, or no lobe or station, a word that nearly always means one does."""
         implied = {
-            code for hint in term_hints(place.tag, place.text, lexicon) for code in self._settings.implied.get(hint, ())
+            code for hint in term_hints("L", place.text, lexicon) for code in self._settings.implied.get(hint, ())
         }
-        for group in _PLACE_CODES:
+        for group in _PLACE_CODES[: 2 if place.tag in ("L", "Br") else 1]:
             place.codes |= implied & group if place.codes.isdisjoint(group) else set()
 
     def _give_site_codes(self, term: Term, lexicon: Lexicon) -> None:

@@ -79,7 +79,7 @@ def _names(old: Telling, verdict: Telling) -> float:
 
 def _refers_back(old: Telling, new: Telling) -> bool:
     """As "the lesion" does, or one nodule of the group just named. A bare plural may also head a list."""
-    if new.long_mm or new.side or new.level or new.head.said("Also", "Many", "Met", "Rel"):
+    if new.head.tag == "Met" or new.long_mm or new.side or new.level or new.head.said("Also", "Many", "Met", "Rel"):
         return False
     if new.multiple and not old.multiple:
         return not new.head.parts and old.head.sentence > new.head.sentence

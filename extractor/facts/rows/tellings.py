@@ -149,7 +149,9 @@ def _one_size(graph: Graph, sizes: list[Measured], many: bool) -> Measured | Non
         return amended[-1]
     if many or len(sizes) < 2:
         return max(sizes, key=lambda size: size.millimetres, default=None)
-    axes = [mm for size in sizes if graph.index(size.term) - graph.index(sizes[0].term) < 6 for mm in size.millimetres]
+    first, *near = [size for size in sizes if graph.index(size.term) - graph.index(sizes[0].term) < 6]
+    named = [size for size in near if any(each.tag == "Ty" for each in graph.beside(size.term, 1))]
+    axes = [mm for size in [first, *(near if len(first.millimetres) == 1 else named)] for mm in size.millimetres]
     return Measured(sizes[0].term, sorted(axes, reverse=True)) if len(axes) <= 3 else sizes[0]
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import random
-import shutil
 import tempfile
 import zlib
 from collections import defaultdict
@@ -53,7 +52,8 @@ def build_linker(corpus: Path, tagger_folder: Path, output: Path, epochs: int, s
     """The tagger lends its word vectors and its mistakes, so one that never trained on these reports serves best."""
     random.seed(seed)
     torch.manual_seed(seed)
-    tagger, lessons = open_tagger(tagger_folder), Lessons(Tokenizer.from_file(str(tagger_folder / TOKENIZER)))
+    tokenizer = Tokenizer.from_file(str(tagger_folder / TOKENIZER))
+    tagger, lessons = open_tagger(tagger_folder), Lessons(tokenizer)
     texts = [each for file in _files(corpus) + _files(corpus / "reports") for each in read_linked(file)]
     words = _word_vectors(tagger_folder)
     linker = _trained_linker(texts, tagger, lessons, words, epochs)
@@ -63,7 +63,7 @@ def build_linker(corpus: Path, tagger_folder: Path, output: Path, epochs: int, s
     sorter, example = _trained_sorter(corpus, list(filter(_is_chest_excerpt, texts)), tagger, lessons, words)
     output.mkdir(parents=True, exist_ok=True)
     np.save(output / folder.WORDS, (words.weight / scale).round().numpy().astype(np.int8))
-    shutil.copyfile(tagger_folder / TOKENIZER, output / folder.TOKENIZER)
+    tokenizer.save(str(output / folder.TOKENIZER), pretty=False)
     folder.Settings(TAGS, CODES, list(lessons.hints), scale, implied_codes(texts)).save(output)
     (output / folder.WEIGHTS).write_bytes(save({name: each.half() for name, each in linker.named_parameters()}))
     export_network(sorter, folder.SORTER_INPUTS, words, example, output / folder.SORTER)
