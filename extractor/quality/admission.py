@@ -37,8 +37,9 @@ def unsupported_language() -> str:
 
 
 def refusal_after_reading(graph: Graph) -> str | None:
-    """A history or advice may be naming an earlier exam or a later one, so neither counts."""
-    opening = [graph.sentence_text(number) for number, role in enumerate(graph.roles) if role not in "HA"][:_OPENING]
+    """A history, a comparison or advice may be naming an earlier exam or a later one, so none of them counts."""
+    own = [graph.sentence_text(number) for number, role in enumerate(graph.roles) if role not in "HA"][:_OPENING]
+    opening = [text for text in own if not graph.lexicon.pattern("exam", "compares").search(text)]
     titles = (set(graph.lexicon.codes("exam", text[:_TITLE])) for text in opening)
     if any({"ct", "chest"} <= codes and "other_exam" not in codes for codes in titles):
         return None

@@ -57,7 +57,7 @@ def record_of(markup):
         (f"{MASS} [may|Poss] [invade|Inv:invades=i?] the [ribs|A:chest_wall>i].", "RUL:34 invades/chest_wall?"),
         ("[Nodes|Ly] [encase|Inv=i] the [aorta|V:great_vessel>i].", ""),
         ("[Malignant|Ca:bare>e] [left|L:L>e] [effusion|Ef:pleura=e].", "pleural_effusion/left spread/pleura"),
-        ("[Liver|A>m] and [bone|A>m] [metastases|Met:liver,bone=m].", "spread/bone spread/liver"),
+        ("[Liver|A:liver>m] and [bone|A:bone>m] [metastases|Met:liver,bone=m].", "spread/bone spread/liver"),
         ("Widespread [metastases|Met:lung,liver].", ""),
     ],
 )
@@ -74,7 +74,7 @@ def test_rows(markup, expected):
         (f"{MASS}. A known [primary|Ca:lung].", None),
         (CANCER + "[Metastatic|Met:lung>b] [RLL|L:RLL>b] [nodule|M:lung=b].", "T4 N0 M0"),
         (CANCER + "One [adrenal|A>b] [nodule|M:adrenal=b], a [metastasis|Met:adrenal>b].", "T2a N0 M1b"),
-        (CANCER + "[Metastatic|Met:bone=m] [bone|A>m] disease.", "T2a N0 M1"),
+        (CANCER + "[Metastatic|Met:bone=m] [bone|A:bone>m] disease.", "T2a N0 M1"),
         (CANCER + "Stage [T3 N0|Cat:tnm].", "T3 N0 M0"),
         (CANCER + "Stage [T1b N0|Cat:tnm].", "T2a N0 M0"),
         (CANCER + "It was [T4|Cat:tnm^] at first.", "T2a N0 M0"),

@@ -63,7 +63,7 @@ def test_a_record_does_not_depend_on_the_other_reports():
 
 @pytest.mark.parametrize("filler", ["The airways are patent. ", "the airways are patent ", "气管通畅，"])
 def test_the_end_of_the_longest_report_is_read(pipeline, filler):
-    last = "右肺上叶见结节，约7mm。" if not filler.isascii() else f". {NODULE}"
+    last = "。右肺上叶见结节，约7mm。" if not filler.isascii() else f". {NODULE}"
     record = next(pipeline.extract([Report("r", filler * (99_900 // len(filler)) + last)]))
     assert [(lesion.lobe, lesion.long_mm) for lesion in record.lesions] == [("RUL", 7)]
 

@@ -74,8 +74,13 @@ class Atlas:
                 places.append(replace(place, side=place.side or shared))
         return [_with_lobe_settled(place) for place in places]
 
-    def stations(self, head: Term) -> list[Place]:
+    def stations(self, head: Term, folded: str) -> list[Place]:
         places = [place for term in head.said("L") for place in self._stations(term)]
+        later = [place for place in places if place.term.start > head.start]
+        if later and ":" in folded[places[0].term.end : head.start]:  # a heading names more than is enlarged
+            places = [place for place in places if ":" not in folded[place.term.end : head.start]]
+        if {place.station for place in places} == {"s6", "far"}:  # the abdomen has para-aortic nodes too
+            places = [replace(place, station="far") for place in places]
         for term in head.said("L") if places else ():
             side = self.side_of(term)
             if side and term.codes.issubset(_SIDE_CODES) and len(term.text) <= _LONGEST_SIDE_WORD:

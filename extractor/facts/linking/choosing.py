@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from extractor.facts.terms import HEADS, Term
+from extractor.facts.terms import HEADS, ORGANS, Term
 from extractor.resources import schema
 
 Scores = NDArray[np.float32]
@@ -34,7 +34,7 @@ def chosen_links(terms: Sequence[Term], scores: Scores, heads: Flags) -> Flags:
     is_homed = (chosen & same).any(axis=1) | (_IS_SIZE[kinds] & (same & _IS_MEASURED[kinds]).any(axis=1))
     kept: Flags = chosen & (same | (scores > _SURE) | ~is_homed[:, None]) & (kinds > 0)[:, None]
     _complete_rows(terms, same, kept)
-    _place_lesions(terms, scores, kept)
+    _place_heads(terms, scores, kept)
     return kept
 
 
@@ -50,11 +50,13 @@ def _complete_rows(terms: Sequence[Term], same_sentence: Flags, links: Flags) ->
             links[row & ~links.any(axis=1), np.flatnonzero(told if told.any() else lesions[:number])[-1]] = True
 
 
-def _place_lesions(terms: Sequence[Term], scores: Scores, links: Flags) -> None:
-    """A lesion's first mention nearly always has a place, so a weaker link will do for it."""
-    places = np.array([term.tag == "L" and not term.codes.isdisjoint(_WHERE) for term in terms])
+def _place_heads(terms: Sequence[Term], scores: Scores, links: Flags) -> None:
+    """A lesion's first mention nearly always has a place, so a weaker link will do. So has whatever a verdict is on."""
+    in_lung = np.array([term.tag == "L" and not term.codes.isdisjoint(_WHERE) for term in terms])
+    organs, judges = (np.array([term.tag in tags for term in terms]) for tags in (ORGANS, ("Met",)))
     for number, head in enumerate(terms):
         is_new = head.holds and head.means("M", "lung") and max(head.same.values(), default=0) < 0.5
-        if is_new and not (links[:, number] & places).any():
+        if is_new or (head.tag == "F" and (links[:, number] & judges).any()):
+            places = in_lung if is_new else organs
             own = np.where(places, scores[:, number], -np.inf)
-            links[own.argmax(), number] |= own.max() > _WANTED
+            links[own.argmax(), number] |= own.max() > _WANTED and not (links[:, number] & places).any()

@@ -1,6 +1,7 @@
 """Answers of the linker that stand only where the report has words for them. Nothing is a lung cancer by default."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from extractor.facts.terms import ORGANS, SITES, Term
 from extractor.resources import schema
@@ -10,20 +11,32 @@ _SURE_SITE, _SHOWN_SITE = 0.9, 0.2
 _LOBES = frozenset({"lung", "upper", "middle", "lower"})
 _IN_LUNG = _LOBES | {"hilum"}
 _STATIONS = frozenset(schema("codes")["groups"]["station"])
+_DENIABLE = ("Inv", "Met", "Ef", "PA", "Ca")  # a denial right before one of these is always of it
 _BESIDE = 8  # characters between a cancer's name and its organ's
 
 
 def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
+    for cue, head in pairwise(terms):
+        if cue.tag == "No" and head.tag in _DENIABLE and head.start - cue.end <= 1 and head.status == "present":
+            head.status = "absent"
     for head in terms:
         if head.tag == "Met" or head.means("M", "many"):  # one noun may serve a list of organs
             head.codes |= _organs_of(head, _SURE_SITE)
         if head.tag == "M":
             _ground_mass(head)
+    invaded = {
+        code for head in terms if "invades" in head.codes and head.holds for part in head.parts for code in part.codes
+    }
     for head in terms:
         if head.tag == "Met":
+            # Where the tumour invades bone, its bare "involvement" is that invasion told again.
+            is_retold = "bone" in invaded and not head.targets and "weak" in lexicon.codes("metastasis", head.text)
             _ground_metastasis(head)
+            head.codes -= {"bone"} if is_retold else set()
+            head.codes -= set() if _shows_plural(head, lexicon) else {"many"}
     _ground_lung_cancers(terms, lexicon)
     _end_cured_cancers(terms)
+    _call_shadows(terms)
 
 
 def _ground_mass(mass: Term) -> None:
@@ -63,6 +76,23 @@ def _end_cured_cancers(terms: Sequence[Term]) -> None:
                 _unlink(cancer, cancer.targets)
 
 
+def _call_shadows(terms: Sequence[Term]) -> None:
+    """A measured opacity is the tumour if a lung cancer that is said of nothing else is in its very lobe."""
+    shadows = {
+        place.codes: each
+        for each in terms
+        if each.tag == "Op" and each.holds and each.said("S")
+        for place in each.said("L")
+    }
+    for cancer in (each for each in terms if each.means("Ca", "lung") and each.counts and not each.targets):
+        for shadow in [
+            shadows[place.codes] for place in cancer.said("L") if place.codes in shadows and len(place.codes) > 1
+        ][:1]:
+            shadow.codes |= {"lung"}
+            cancer.targets.append(shadow)
+            shadow.parts.append(cancer)
+
+
 def _unlink(term: Term, targets: Sequence[Term]) -> None:
     for target in [*targets]:
         term.targets.remove(target)
@@ -81,7 +111,9 @@ def _is_nodal(mass: Term) -> bool:
 
 
 def _organs_of(head: Term, least_chance: float) -> set[str]:
-    organs = {site for part in head.said(*ORGANS) for site in SITES if part.odds.get(site, 0) > least_chance}
+    organs = {
+        site for part in head.said(*ORGANS) for site in SITES if part.odds.get(site, site in part.codes) > least_chance
+    }
     return organs | {
         "lung" for part in head.said("L") if part.codes & _LOBES and (head.tag, "pleura" in head.codes) != ("M", True)
     }
@@ -89,6 +121,9 @@ def _organs_of(head: Term, least_chance: float) -> set[str]:
 
 def _ground_metastasis(head: Term) -> None:
     """Each site must be in its own words, in a place of its own, or in what it is said of."""
+    head.codes |= {
+        organ for each in head.targets if each.tag == "F" for organ in _organs_of(each, _SURE_SITE) & set(SITES)
+    }
     shown = {organ for each in [head, *head.targets] for organ in _organs_of(each, _SHOWN_SITE)}
     shown |= {code for each in head.targets for code in each.codes} | {"bone" for _ in head.said("D")}
     shown |= {"lung"} if head.codes & {"satellite", "lymphangitic"} or head.said("L") else set()
@@ -99,6 +134,18 @@ def _ground_metastasis(head: Term) -> None:
     _unlink(
         head, [each for each in far if (elsewhere and "lung" in each.codes) or (each.tag == "Ly" and head.said("L"))]
     )
+
+
+def _shows_plural(head: Term, lexicon: Lexicon) -> bool:
+    """A bare 肝转移 or "metastatic disease" does not tell how many deposits there are."""
+    places, adjective = head.said("L", *ORGANS), lexicon.pattern("sentence", "plural_adjective")
+    is_worded = "plural" in lexicon.codes("metastasis", head.text) or any(
+        adjective.fullmatch(each.text) for each in places
+    )
+    is_listed = len(places) > 1 or any(
+        "several" in lexicon.codes("bones", each.text) or "B" in each.codes for each in places
+    )
+    return is_worded or is_listed or bool(head.said("Many")) or "lung" in head.codes
 
 
 def _is_word_for_cancer(term: Term, lexicon: Lexicon) -> bool:

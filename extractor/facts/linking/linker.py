@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ _LEFT_OUT, _SURELY_LEFT_OUT = 0.7, 0.99  # the chance, from which a line is take
 _OWN_TAG = 1.0  # added to the score of the tagger's own tag
 _GROUPS = schema("codes")["groups"]
 _PLACE_CODES = (set(_GROUPS["side"]), {*_GROUPS["lobe"], *_GROUPS["station"]} - {"lung"})
+_HEADED = ("findings", "impression", "addendum")  # in the order of their roles
 _NEGLIGIBLE = -3.0  # as a score: a chance of 0.05
 
 
@@ -80,6 +82,9 @@ class Linker:
             return Graph(folded, sentences, [], [], lexicon, other_exam=1.0)
         inputs = read_inputs(folded, sentences, terms, lexicon, self._tokenizer, lambda hint: self._hints.get(hint, 0))
         roles, exams = self._sort(inputs)
+        for number, (before, sentence) in enumerate(pairwise(sentences), 1):
+            if sentence.section != before.section and sentence.section in _HEADED and roles[number] < len(_HEADED):
+                roles[number] = _HEADED.index(sentence.section)  # a heading is believed of what comes right after it
         kept = roles < len(ROLES) - 1
         numbers = np.array([term.sentence for term in terms], np.intp)
         for number, (window, part) in enumerate(_windows(kept, inputs.with_roles(self._role_hints[roles]))):

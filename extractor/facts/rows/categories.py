@@ -26,7 +26,7 @@ def read_categories(facts: ReportFacts, graph: Graph) -> None:
             continue
         if "lung_rads" not in codes and not (named and "lungrads" in term.codes):
             facts.stated_tnm |= _tnm(term) if term.counts else {}
-        elif (value := _lung_rads(graph, term)) and term.holds:
+        elif (value := _lung_rads(graph, term)) and (term.holds or _stands_alone(graph, term)):
             stated.append((graph.role(term) == "D", value, term))
         elif value and term.status == "past":
             facts.prior_lung_rads = value.rstrip("S")
@@ -34,6 +34,15 @@ def read_categories(facts: ReportFacts, graph: Graph) -> None:
     if stated:
         _, value, term = max(stated, key=lambda each: (each[0], each[0] * each[2].start, each[1]))
         facts.stated_lung_rads = Stated(value, [term.span])
+
+
+def _stands_alone(graph: Graph, term: Term) -> bool:
+    """A category that is a whole sentence of the impression is this exam's."""
+    return (
+        graph.role(term) == "I"
+        and graph.sentence_text(term.sentence).strip(" .。") == term.text
+        and "D" not in graph.roles
+    )
 
 
 def _tnm(term: Term) -> dict[str, Stated]:

@@ -14,6 +14,7 @@ from extractor.text.lexicon import Lexicon
 
 _EXAM_CODES = ("immunosuppressed", "nodes_unassessable", "no_primary")
 _SCREENING_CODES = ("incomplete", "prior_sought")
+_TITLE = 30  # characters
 _LONGEST_INTERVAL = 60  # months; a longer time is an age or a smoking history
 _GROWTH_MM = schema("guidelines/lung_rads")["growth_mm"]
 _CYST_TRAITS = {
@@ -28,8 +29,11 @@ def exam_context(graph: Graph) -> set[str]:
     terms = [term for term in graph.terms if graph.role(term) != "A"]
     seen = [term for term in terms if graph.role(term) in "FID"]
     outside_lungs = any(term.tag in ("Ef", "Ly", "A", "V", "VB", "Pl") or "med" in term.codes for term in seen)
+    is_named = _said(graph, ("screening",), "TH") or graph.lexicon.pattern("exam", "screening").search(
+        graph.folded[:_TITLE]
+    )
     checks = {
-        "screening": graph.screening > (0.1 if _said(graph, ("screening",), "TH") else 0.5),
+        "screening": graph.screening > (0.02 if is_named else 0.5),
         "treated": any(term.tag == "Tx" for term in terms),
         "resected": any(term.means("Gone", "lung") for term in terms),
         "nodes_mentioned": any(term.tag == "Ly" for term in seen),
@@ -74,6 +78,11 @@ def _cyst(graph: Graph, head: Term) -> Lesion:
     told = " ".join(map(graph.sentence_text, sorted({term.sentence for term in own})))
     traits = set(graph.lexicon.codes("sentence", told)) & set(_CYST_TRAITS.values())
     traits |= {trait for code, trait in _CYST_TRAITS.items() if code in head.codes and "cystic_part" not in traits}
+    traits -= (
+        {"thick_wall"}
+        if graph.lexicon.pattern("sentence", "thin_wall").search(told) and "wall_growing" not in traits
+        else set()
+    )
     now, before = ([size.millimetres[0] for size in sizes_of(graph, head, earlier)] for earlier in (False, True))
     if any("growing" in each.codes for each in head.said("Chg")) or (
         now and before and now[0] > before[0] + _GROWTH_MM

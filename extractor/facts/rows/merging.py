@@ -58,9 +58,17 @@ def _affinity(graph: Graph, old: Telling, new: Telling) -> float:
     shares_place = is_vague and not {each.term for each in old.places}.isdisjoint(each.term for each in new.places)
     if shares_place or any(_is_one_noun(graph, head, new.head) for head in heads):
         return 1 + chance
-    same_size = bool(old.long_mm) and old.long_mm == new.long_mm
+    same_size = bool(old.long_mm and new.long_mm) and round(old.long_mm or 0) == round(new.long_mm or 0)
+    if is_vague and repeats and new.lobe and new.lobe == old.lobe and not new.head.said("Met"):
+        return 0.51 + chance
     sums_up = new.multiple and not new.long_mm and (old.long_mm or 0) <= _NODULE_MM and not old.verdicts
-    return chance + 0.45 * (repeats and (same_size or sums_up)) + 0.01 * same_size + 0.35 * is_vague
+    return (
+        chance
+        + 0.45 * (repeats and (same_size or sums_up))
+        + 0.05 * (repeats and same_size)
+        + 0.01 * same_size
+        + 0.35 * is_vague
+    )
 
 
 def _amends(old: Telling, new: Telling) -> float:

@@ -52,7 +52,7 @@ def node_rows(graph: Graph, atlas: Atlas, doubts: set[str]) -> list[Node]:
 
 
 def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
-    stations = atlas.stations(head)
+    stations = atlas.stations(head, graph.folded)
     if head.tag == "Met":
         is_told = any(each.tag == "Ly" for each in head.targets)
         places = stations or [Place(head)] * (not is_told)
@@ -60,22 +60,9 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
     if not stations and any(place.level for place in atlas.lung_places(head)):
         return []  # an intrapulmonary node
     metastatic = surest(each.assertion for each in head.said("Met", "Ca"))
-    harmless = [
-        each for each in head.said("Ben") if each.counts and "disease" not in graph.lexicon.codes("benign", each.text)
-    ]
-    calcified = any("calcified" in each.codes for each in head.said("D"))
-    benign = bool(harmless or calcified) and metastatic in (None, "possible")
-    said = [
-        each
-        for each in graph.beside(head, 6)
-        if each.tag == "Big" and (head in each.targets or (not each.targets and each.start > head.start))
-    ]
-    is_big = ("big" in head.codes or head.tag == "M") and not (said and said[-1].status == "absent")
-    called = surest([head.assertion if is_big else None, metastatic])
-    is_worded = metastatic or head.said("Big", "En") or "enlarged" in graph.lexicon.codes("lymph", head.text)
-    was_larger = any(each.means("Chg", "smaller") for each in head.parts)
-    has_shrunk = not metastatic and (was_larger or any(each.tag == "Was" for each in graph.beside(head, 2)))
+    benign = _is_benign(graph, head) and metastatic in (None, "possible")
     sizes = _short_axes(graph, sizes_of(graph, head))
+    called = surest([head.assertion if _is_called_large(graph, head, bool(sizes)) else None, metastatic])
     own, of_all = _own_sizes(head, sizes, stations)
     told = []
     for place in stations or [Place(head, atlas.side(head))]:
@@ -83,17 +70,34 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
         short_mm = size.millimetres[:2][-1] if size else 0
         large = size and (short_mm > _ENLARGED_MM or (short_mm == _ENLARGED_MM and "under" not in size.term.codes))
         stated = short_mm if place in own or len(stations) < 2 else 0
-        is_small = size and (has_shrunk or not (is_worded or _is_suspected(graph, head)))
-        told.append(
-            _Told(
-                [head], place, stated or None, "present" if large else None if is_small else called, metastatic, benign
-            )
-        )
+        told.append(_Told([head], place, stated or None, "present" if large else called, metastatic, benign))
     return told
 
 
-def _is_suspected(graph: Graph, head: Term) -> bool:
-    return any(term.tag == "Prob" for term in graph.beside(head, 8))
+def _is_benign(graph: Graph, head: Term) -> bool:
+    """Nodes that a named disease enlarges are still enlarged."""
+    calls = [each for each in head.said("Ben") if each.counts]
+    is_harmless = any("disease" not in graph.lexicon.codes("benign", each.text) for each in calls)
+    return is_harmless or any("calcified" in each.codes for each in head.said("D"))
+
+
+def _is_called_large(graph: Graph, head: Term, is_measured: bool) -> bool:
+    """Whether the words alone make it count. The linker must think so, and some word must say so."""
+    near = graph.beside(head, 8)
+    said = [each for each in near if each.tag == "Big" and (head in each.targets or not each.targets)]
+    is_withdrawn = bool(said) and said[-1].status == "absent" and (said[-1].start > head.start or said[-1].targets)
+    was_larger = any(each.means("Chg", "smaller") for each in head.parts) or any(
+        each.tag == "Was" for each in graph.beside(head, 2)
+    )
+    if is_withdrawn or (was_larger and is_measured) or (head.tag == "Ly" and "big" not in head.codes):
+        return False
+    is_plain_noun = graph.lexicon.pattern("usual", "lymph").search(head.text) and head.tag == "Ly"
+    is_worded = head.said("Big", "En", *("Chg", "D") * (not is_measured)) or any(
+        each.tag == "Prob" or (each.tag == "Met" and not is_measured) for each in near
+    )
+    return bool(
+        is_worded or "enlarged" in graph.lexicon.codes("lymph", head.text) or not (is_plain_noun or is_measured)
+    )
 
 
 def _short_axes(graph: Graph, sizes: list[Measured]) -> list[Measured]:

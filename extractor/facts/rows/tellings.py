@@ -10,6 +10,8 @@ from extractor.facts.rows.evidence import described
 from extractor.facts.rows.members import Measured, paired, sizes_of
 from extractor.facts.terms import VERDICTS, Term
 
+_REACH = 8  # terms
+
 
 @dataclass(slots=True, eq=False)
 class Telling:
@@ -73,6 +75,7 @@ def lesion_tellings(graph: Graph, atlas: Atlas) -> list[Telling]:
 def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
     extent, sizes = atlas.lung_places(head), sizes_of(graph, head)
     verdicts = [part for part in head.parts if part.tag in VERDICTS and part.status not in ("absent", "unasserted")]
+    verdicts = [each for each in verdicts if "lymphangitic" not in each.codes]  # it is beside a nodule, and not one
     verdicts += [head] * (head.tag in VERDICTS)
     many = "many" in head.codes or (head.tag in VERDICTS and joint_side(extent) == "bilateral")
     if not many and len(sizes) < 2:
@@ -95,10 +98,18 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
 
 def _of_one(graph: Graph, head: Term, places: list[Place], atlas: Atlas) -> list[Place]:
     """One lesion is at its nearest place. With none, it is on the side of the bronchus or the lobe that it harms."""
+    if places and not joint_side(places) and all(place.level for place in places):  # "Another is in the lower lobe"
+        before = graph.terms[max(0, (at := graph.index(head)) - _REACH) : at]
+        sides = [
+            atlas.side_of(each)
+            for each in before
+            if each.tag == "L" and each.targets and each.sentence >= head.sentence - 1
+        ]
+        places = [replace(place, side=sides[-1]) for place in places] if sides and sides[-1] != "bilateral" else places
     if exact := [place for place in places if place.is_exact]:
         own = min(exact, key=lambda each: (each.term.sentence != head.sentence, abs(each.term.start - head.start))).term
         return [place for place in places if _is_listed(graph, own, place.term) or _is_wider(place, atlas.side_of(own))]
-    harms = [term for term in graph.beside(head, 8) if term.tag in ("Obs", "Inv", "PA") and term.holds]
+    harms = [term for term in graph.beside(head, _REACH) if term.tag in ("Obs", "Inv", "PA") and term.holds]
     sides = {atlas.side_of(place) for term in harms for place in term.said("L", "Br")} - {None}
     is_shown = len(sides) == 1 and "bilateral" not in sides and not joint_side(places) and head.tag == "M"
     return [replace(place, side=next(iter(sides))) for place in places or [Place(head)]] if is_shown else places
