@@ -183,7 +183,7 @@ def _cleaned(reading: Reading) -> tuple[Reading, Rewritten]:
 
 def _prepare(report: Report) -> tuple[Reading, Rewritten]:
     cleaned = Cleaned("" if (refusal := refusal_before_cleaning(report)) else report.text)
-    if refusal := refusal or refusal_before_reading(cleaned.text):
+    if refusal := refusal or refusal_before_reading(cleaned.decoded):
         return Reading(report, "", None, [], refusal, []), cleaned
     language = report.language or detect_language(cleaned.folded)
     if language is None or language not in languages():

@@ -36,6 +36,7 @@ class Cleaned(Unaccented):
         super().__init__(original)
         for step in (_escapes, _rtf, _html, _mojibake, _invisible):
             self.apply(step(self.text))
+        self.decoded = self.text  # lost characters fold to spaces, so they are counted before spaces are merged
         self.folded = fold(self.text)
         for on_folded in (chinese_unwrapping, _spacing, spaced_unwrapping):
             if done := self.apply(on_folded(self.text, self.folded)):

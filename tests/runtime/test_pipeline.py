@@ -26,6 +26,7 @@ NODULE = "There is a 7 mm nodule in the right upper lobe."
         ("肺" * 100_001, "too_long"),
         ("Rundherd im rechten Oberlappen mit Spiculae, keine Ergüsse und keine Lymphknoten.", "unsupported_language"),
         ("右肺上叶见结节，纵隔未见肿大淋巴结。".encode("gbk").decode("latin-1"), "garbled"),
+        ("CT chest. " + "\ufffd" * 50 + " 12 mm", "garbled"),
         ("CT HEAD\nNo intracranial haemorrhage. The ventricles are normal.", "not_chest_ct"),
         ("CT ABDOMEN\nThe lung bases are clear. The liver, spleen, pancreas and kidneys are normal.", "not_chest_ct"),
         ("CHEST X-RAY\nThe lungs are clear. No pleural effusion.", "not_chest_ct"),
