@@ -30,7 +30,11 @@ class GraphEdits:
     def near(self, disputed: Sequence[Sequence[Term]], unread: Collection[Term]) -> Iterator[Edit]:
         """`disputed` has the terms behind each row that differs, and `unread` those behind rows that are missing."""
         sentences = {term.sentence for row in disputed for term in row}
-        near = [term for term in self._terms if term.tag and term.sentence in sentences]
+        near = [
+            term
+            for term in self._terms
+            if term.tag and any(each.sentence in sentences for each in [term, *term.targets])
+        ]
         heads = [term for term in near if term.tag in HEADS and term.holds]
         for term in near:
             if term.tag in HEADS or term.targets:

@@ -81,5 +81,5 @@ def test_a_cancer_call_is_removed_and_added(edited):
         change("lesions", suspicion="primary", suspicion_assertion="present")(record)
         record.stage = object()
 
-    facts = edited(f"{NODULE} It is a sarcoma.", call)
+    facts = edited(f"{NODULE} Malignancy was discussed.", call)
     assert [(row.long_mm, row.suspicion) for row in facts.lesions] == [(14, "primary")]

@@ -103,7 +103,7 @@ class Linker:
         return Graph(folded, sentences, [ROLES[role] for role in roles], terms, lexicon, *_chance(exams).tolist())
 
     def _sort(self, inputs: Inputs) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-        """Each sentence's role, and the scores of the exam. Either end of a long report may show it to be a chest CT."""
+        """Each sentence's role, and the exam's scores. Either end of a long report may show a chest CT."""
         count = len(inputs.sentence_hints)
         scores, exams = np.zeros((count, len(ROLES)), np.float32), []
         for window, part in _windows(np.ones(count, np.bool_), inputs):

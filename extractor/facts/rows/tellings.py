@@ -100,12 +100,12 @@ def _of_one(graph: Graph, head: Term, places: list[Place], atlas: Atlas) -> list
     """One lesion is at its nearest place. With none, it is on the side of the bronchus or the lobe that it harms."""
     if places and not joint_side(places) and all(place.level for place in places):  # "Another is in the lower lobe"
         before = graph.terms[max(0, (at := graph.index(head)) - _REACH) : at]
-        sides = [
+        named = [
             atlas.side_of(each)
             for each in before
             if each.tag == "L" and each.targets and each.sentence >= head.sentence - 1
         ]
-        places = [replace(place, side=sides[-1]) for place in places] if sides and sides[-1] != "bilateral" else places
+        places = [replace(place, side=named[-1]) for place in places] if named and named[-1] != "bilateral" else places
     if exact := [place for place in places if place.is_exact]:
         own = min(exact, key=lambda each: (each.term.sentence != head.sentence, abs(each.term.start - head.start))).term
         return [place for place in places if _is_listed(graph, own, place.term) or _is_wider(place, atlas.side_of(own))]
