@@ -106,8 +106,8 @@ def test_a_registrar_can_go_on_from_old_steps_and_undo_them(old_site):
 
 
 def test_the_held_batch_can_be_released_and_the_nightly_run_goes_on(old_site):
-    # The batch was held for 20 reports in a broken encoding, which this version repairs.
-    assert "21 stored, 0 quarantined" in ctreg(old_site, "release", "--all")
+    # The batch was held for 20 reports in a broken encoding, which lost too many characters to be repaired.
+    assert "1 stored, 20 quarantined" in ctreg(old_site, "release", "--all")
     old_site.add("new", "CT chest. There is a 25 mm mass in the left lower lobe.")
     assert "1 stored" in ctreg(old_site, "run", "--rebind", "--source", old_site.source_url)
     sizes = old_site.sizes()
