@@ -149,3 +149,9 @@ def test_accents_stored_apart_give_the_same_record_and_quotes(pipeline):
         results.append(([quoted(record.model_dump(), report.text) for record, report in records], words))
     assert len(texts) > 50
     assert results[0] == results[1]
+
+
+def test_a_smaller_size_in_an_addendum_takes_no_short_axis_from_the_first(pipeline):
+    text = "CT chest. A 30 x 25 mm nodule in the right upper lobe.\nADDENDUM: The right upper lobe nodule is 13 mm."
+    (record,) = pipeline.extract([Report("r1", text)])
+    assert [(row.long_mm, row.short_mm) for row in record.lesions] == [(13, None)]

@@ -136,4 +136,6 @@ def _absorb(graph: Graph, old: Telling, new: Telling) -> None:
         )
         old.places = new.places if is_vaguer and (new.side or not old.level) else old.places
         old.values = new.values | old.values
+    if old.values.get("short_mm", 0) > (old.long_mm or 0):  # the axes are of two measurements
+        del old.values["short_mm"]
     old.traits |= new.traits if new.multiple == old.multiple or old.multiple else set()
