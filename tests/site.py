@@ -24,6 +24,7 @@ CTREG = str(Path(sys.executable).with_name("ctreg"))
 COLUMNS = {
     "report_id": "text", "text": "text", "patient_id": "text", "exam_date": "date", "updated_at": "timestamp",
     "language": "text", "indication": "text", "accession": "text", "report_status": "text", "age": "integer",
+    "procedure": "text", "birth_date": "date", "sex": "text", "death_date": "date",
 }  # fmt: skip
 CONTRACT_TABLES = (
     "reports", "lesions", "tumors", "nodules", "lymph_nodes", "findings", "invasions", "metastases", "staging",
@@ -96,7 +97,9 @@ class Site:
         self.quality: dict[str, object] = {}
         self.extractor = ScriptedExtractor()
         self._times = (datetime(2024, 1, 1) + timedelta(days=days) for days in count(step=3))  # beyond the overlap
-        self.in_source(f"CREATE TABLE ct_reports ({', '.join(map(' '.join, COLUMNS.items()))})")
+        quote = "`" if source_url.startswith(("mysql", "mariadb")) else '"'  # `procedure` is a reserved word there
+        columns = ", ".join(f"{quote}{name}{quote} {kind}" for name, kind in COLUMNS.items())
+        self.in_source(f"CREATE TABLE ct_reports ({columns})")
 
     @property
     def settings(self) -> Settings:

@@ -24,7 +24,8 @@ from extractor.source.versions import content_hash
 _SOURCE = """
     CREATE TABLE ct_reports (
         report_id text PRIMARY KEY, text text, patient_id text, exam_date date, updated_at timestamp, language text,
-        indication text, accession text, report_status text, age integer
+        indication text, accession text, report_status text, age integer,
+        procedure text, birth_date date, sex text, death_date date
     )
 """
 _FIRST_DAY, _DAYS = datetime(2017, 1, 1), 3650

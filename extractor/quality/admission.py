@@ -3,6 +3,7 @@
 import re
 
 from extractor.facts.linking.linker import Graph
+from extractor.source.procedures import is_chest_ct
 from extractor.source.report import Report
 from extractor.text.lexicon import languages
 
@@ -19,6 +20,8 @@ _GARBLED = re.compile("[\ufffd\u0080-\u009f¢-©«-¯´¶¸¹»-¾À-ÇÐØÝ-ß
 def refusal_before_cleaning(report: Report) -> str | None:
     if report.fault:
         return report.fault
+    if is_chest_ct(report.procedure) is False:
+        return "not_chest_ct: its procedure names another kind of exam, or another part of the body"
     if len(report.text) > MAX_CHARACTERS:
         return f"too_long: the report has {len(report.text):,} characters, and the limit is {MAX_CHARACTERS:,}"
     return None
@@ -36,8 +39,10 @@ def unsupported_language() -> str:
     return f"unsupported_language: the report is not in one of {', '.join(languages())}"
 
 
-def refusal_after_reading(graph: Graph) -> str | None:
+def refusal_after_reading(graph: Graph, report: Report) -> str | None:
     """A history, a comparison or advice may be naming an earlier exam or a later one, so none of them counts."""
+    if is_chest_ct(report.procedure):
+        return None
     own = [graph.sentence_text(number) for number, role in enumerate(graph.roles) if role not in "HA"][:_OPENING]
     opening = [text for text in own if not graph.lexicon.pattern("exam", "compares").search(text)]
     titles = (set(graph.lexicon.codes("exam", text[:_TITLE])) for text in opening)

@@ -15,6 +15,10 @@ _EXAMS = text("""
     SELECT report_id, patient_id, exam_date FROM registry.exams  -- which leaves preliminary reports out
     WHERE patient_id = ANY(:patients) OR report_id = ANY(:ids)
 """)
+_DETAILS = text("""
+    UPDATE registry.patients p SET birth_date = d.birth_date, sex = d.sex, death_date = d.death_date
+    FROM registry.patient_details d WHERE d.patient_id = p.patient_id AND d.patient_id = ANY(:patients)
+""")
 _PARTS_USED = ("lesions", "stage", "lung_rads")
 
 
@@ -39,3 +43,4 @@ def rebuild_history(connection: Connection, patients: Collection[str | None], wr
         copy_rows(connection, table, [vars(row) for history in histories for row in getattr(history, table)])
     summarise = text("CALL registry.summarise_patients(CAST(:patients AS text[]), CAST(:ids AS text[]))")
     connection.execute(summarise, {"patients": list(patients), "ids": list(written)})
+    connection.execute(_DETAILS, {"patients": list(patients)})

@@ -20,6 +20,9 @@ from extractor.source.exams import Placed
 from extractor.source.versions import content_hash
 
 _REJECTIONS = (psycopg2.IntegrityError, psycopg2.DataError)
+_AS_GIVEN = (
+    "patient_id", "exam_date", "accession", "report_status", "age", "procedure", "birth_date", "sex", "death_date",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -85,11 +88,7 @@ def _write(connection: Connection, run: Run, entries: list[_Entry]) -> None:
         about = {
             "status": entry.placed.set_aside or entry.record.status,
             "replaced_by": entry.placed.replaced_by,
-            "patient_id": report.patient_id,
-            "exam_date": report.exam_date,
-            "accession": report.accession,
-            "report_status": report.report_status,
-            "age": report.age,
+            **{field: getattr(report, field) for field in _AS_GIVEN},
             "content_hash": content_hash(report),
             "run_id": run.run_id,
             "model_version": run.model_version,

@@ -154,7 +154,7 @@ class Pipeline:
     def _interpret(self, reading: Reading, cleaned: Rewritten, edition: Edition | None) -> Record:
         if reading.refusal or not reading.language:
             return _quarantined(reading, reading.refusal)
-        if refusal := refusal_after_reading(graph := self._link(reading)):
+        if refusal := refusal_after_reading(graph := self._link(reading), reading.report):
             return _quarantined(reading, refusal)
         facts = _facts(graph, reading.report, cleaned)
         indication = reading.report.indication or infer_indication(facts)

@@ -26,6 +26,8 @@ _EXCEL_DAYS = range(32_874, 54_789)  # 1990 to 2049. The day counts of SAS, Stat
 _TIME = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?\s*([ap]\.?\s?m\.?)?\s*(z|utc|[-+]\d\d(?::?\d\d)?)?")
 _MONTH_NAMES = ("jan ene", "feb", "mar", "apr abr", "may", "jun", "jul", "aug ago", "sep set", "oct", "nov", "dec dic")
 _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_FIRST_CT = date(1972, 1, 1)
+_NO_BIRTH_DATE = date(1901, 1, 1)  # up to this day, a system's way of saying that it does not know
 
 
 class AmbiguousDateError(ValueError):
@@ -51,10 +53,20 @@ def to_datetime(value: object, order: DateOrder | None = None) -> datetime | Non
     return datetime.fromisoformat(f"{day}T{_iso_time(rest.lstrip(' ,t:'))}")
 
 
+def is_plausible(day: date, *, of_birth: bool) -> bool:
+    """Systems write 1900-01-01, 1970-01-01 or 9999-12-31 where they have no date."""
+    return (day > _NO_BIRTH_DATE if of_birth else day >= _FIRST_CT) and day.year <= date.today().year + 1
+
+
 def possible_orders(written: str) -> set[DateOrder]:
     """The ways in which a date such as 14/03/2024 can be read. None for a date that is written otherwise."""
     found = _IN_ANY_ORDER.fullmatch(_plain(written))
     return set(_readings(found[1], found[2], found[3])) if found else set()
+
+
+def is_ambiguous(written: str) -> bool:
+    found = _IN_ANY_ORDER.fullmatch(_plain(written))
+    return found is not None and len(set(_readings(found[1], found[2], found[3]).values())) > 1
 
 
 def from_serial(value: object) -> date | None:

@@ -10,7 +10,7 @@ from typing import Literal
 from extractor.source.headings import heading
 from extractor.source.report import Report
 
-_TAKEN_FROM_ANY_PART = ("patient_id", "exam_date", "language", "indication", "age")
+_TAKEN_FROM_ANY_PART = ("patient_id", "exam_date", "language", "indication", "age", "birth_date", "sex", "death_date")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,29 +5,37 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import fields
+from datetime import date
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any
 
 from extractor.resources import schema
-from extractor.source.dates import AmbiguousDateError, DateOrder, to_datetime
+from extractor.source.dates import AmbiguousDateError, DateOrder, is_plausible, to_datetime
 from extractor.source.report import Report
 
 FIELDS = tuple(field.name for field in fields(Report) if field.name not in ("fault", "row_count"))
 REQUIRED = ("report_id", "text")
+DAYS = ("exam_date", "birth_date", "death_date")
 
 _FIELD_BY_LETTERS = {field.replace("_", ""): field for field in FIELDS}
 _NULL_WORDS = frozenset(
     {"", "null", "(null)", "\\n", "n/a", "#n/a", "#n/d", "na", "<na>", "nan", "nat", "none", "-", "--", "—"}
 )
 _UNKNOWN_WORDS = frozenset({"unknown", "/", "无", "未知", "不详", "desconocido", "desconocida"})
-_AGE = re.compile(r"(\d{1,3})(?:[.,]\d+)?\s*(?:y|yo|yrs?|years?(?: old)?|周?岁(?:\d+个?月)?|歲|a|años)?")
+# One of these that cannot be read is null, and costs the report nothing.
+_DISPENSABLE = frozenset({"updated_at", "age", "procedure", "birth_date", "sex", "death_date"})
+_AGE = re.compile(
+    r"(?P<over>>)?[≥>=\s]*(?P<number>\d{1,3})(?:[.,]\d+)?[-+\s]*"
+    r"(?:(?P<months>m|mos?|months?|个?月|mes(?:es)?)|(?P<weeks>w|weeks?)|(?P<days>d|days?|天|días)"
+    r"|y|y[./]?o\.?|yrs?|years?(?:[- ]old)?|周?[岁歲](?:\d+个?月|以上)?|a|años)?\+?"
+)
+_IN_A_YEAR = {"months": 12, "weeks": 52, "days": 365}
 _MAX_AGE = 130
 _MAX_KEY_LENGTH = 200  # far beyond any real id, and well within what a database can index
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _EXPECTED = {
     "exam_date": "a date such as 2024-03-14",
-    "age": "a number of years",
     "text": "text, and UTF-8 where it is stored as bytes",
 }
 
@@ -53,13 +61,18 @@ def to_report(row: Mapping[str, object], place: str, date_order: DateOrder | Non
         try:
             value = _read(field, cell, date_order)
         except ValueError as error:
-            if field != "updated_at":  # no fact depends on it, so a bad one is only a missing one
+            if field not in _DISPENSABLE:
                 faults.append(_fault(field, error))
             continue
         if value is not None and values.setdefault(field, value) != value:
             faults.append(f"bad_row: two columns are named {field}; rename one")
     if "report_id" not in values:
         faults.append("no_id: the row has no report_id")
+    born, examined = values.get("birth_date"), values.get("exam_date")
+    if born and examined and born > examined:
+        del values["birth_date"]
+    elif born and examined:
+        values.setdefault("age", _years_between(born, examined))
     return Report(**{"report_id": place, "text": "", **values}, fault=faults[0] if faults else None)
 
 
@@ -79,9 +92,11 @@ def storable(text: str) -> str:
 def _read(field: str, cell: object, date_order: DateOrder | None) -> object:
     if _is_null(cell, field):
         return None
-    if field in ("exam_date", "updated_at"):
+    if field == "updated_at" or field in DAYS:
         moment = to_datetime(_key(cell) if isinstance(cell, float | Decimal) else cell, date_order)
-        return moment.date() if moment and field == "exam_date" else moment
+        if moment is None or field == "updated_at":
+            return moment
+        return moment.date() if is_plausible(moment.date(), of_birth=field == "birth_date") else None
     return _READERS.get(field, _key)(cell)
 
 
@@ -134,16 +149,31 @@ def _indication(value: object) -> str | None:
     return _codes("indication").get(letters(_text(value)))
 
 
+def _sex(value: object) -> str | None:
+    return _codes("sex").get(letters(_key(value)))
+
+
 @cache
 def _codes(field: str) -> dict[str, str]:
     return {letters(word): code for code, words in schema("input")["words"][field].items() for word in (code, *words)}
 
 
 def _age(value: object) -> int:
+    """In whole years. Of an open range, such as 90+, its start."""
     found = _AGE.fullmatch(unicodedata.normalize("NFKC", _word(value)))
-    if not found or int(found[1]) > _MAX_AGE:
+    if not found:
         raise ValueError("not an age")
-    return int(found[1])
+    in_a_year = next((count for unit, count in _IN_A_YEAR.items() if found[unit]), 1)
+    # 67M is more often a man of 67 than DICOM's 067M.
+    if found["months"] == "m" and len(found["number"]) < 3:
+        raise ValueError("not an age")
+    if (years := int(found["number"]) // in_a_year + (bool(found["over"]) and "=" not in found[0])) > _MAX_AGE:
+        raise ValueError("not an age")
+    return years
+
+
+def _years_between(first: date, last: date) -> int:
+    return last.year - first.year - ((last.month, last.day) < (first.month, first.day))
 
 
 _READERS: dict[str, Callable[[object], object]] = {
@@ -152,4 +182,5 @@ _READERS: dict[str, Callable[[object], object]] = {
     "indication": _indication,
     "report_status": _word,
     "age": _age,
+    "sex": _sex,
 }

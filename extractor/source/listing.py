@@ -35,7 +35,7 @@ def page_of(rows: Sequence[Sequence[Any]], order: DateOrder | None) -> Page:
     ]
     if not exams:
         return Page(*_ids_and_keys(ids), saved, patients, [None] * len(rows), [None] * len(rows))
-    dates = [cell if type(cell) is date else field_value("exam_date", cell, order) for cell in exams[0]]
+    dates = [field_value("exam_date", cell, order) for cell in exams[0]]
     accessions = [None if cell is None else field_value("accession", cell) for cell in exams[1]]
     return Page(*_ids_and_keys(ids), saved, patients, dates, accessions)
 

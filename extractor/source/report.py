@@ -16,6 +16,10 @@ class Report:
     accession: str | None = None
     report_status: str | None = None
     age: int | None = None
+    procedure: str | None = None
+    birth_date: date | None = None
+    sex: str | None = None  # female, male or other
+    death_date: date | None = None
     # Why the row could not be read in full. Such a report is quarantined with this reason.
     fault: str | None = None
     # How many rows of a database it was made from. A line that is deleted changes no time, but it changes this.

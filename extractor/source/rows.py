@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from extractor.source.columns import TEXTS, Columns, Layout
-from extractor.source.dates import DateOrder, from_serial, possible_orders
-from extractor.source.fields import field_value, to_report
+from extractor.source.dates import DateOrder, from_serial, is_ambiguous, possible_orders
+from extractor.source.fields import DAYS, field_value, to_report
 from extractor.source.headings import SECTIONS, joined
 from extractor.source.report import Report
 
@@ -48,21 +48,19 @@ def to_reports(read_rows: Callable[[], Iterator[Row]], name: str, options: Optio
     """`read_rows` starts from the top each time. A date such as 01/02/2024 makes it look at all the file's dates."""
     order = options.date_order
     for count, row in enumerate(read_rows()):
-        report = row_report(row, order)
-        if order is None and report.fault and report.fault.startswith("ambiguous_date"):
+        if order is None and any(map(is_ambiguous, _written_days(row))):
             if order := _only_order(read_rows()):
                 options.tell(f"Reading the dates of {name} {_ORDER_NAMES[order]}, since some can only be read so.")
             yield from (row_report(each, order) for each in islice(read_rows(), count, None))
             return
-        yield report
+        yield row_report(row, order)
 
 
 def row_report(row: Row, date_order: DateOrder | None) -> Report:
     cells, fault = row.cells, row.fault
     if not cells.keys().isdisjoint(SECTIONS):
         cells = {**cells, "text": _whole_text(cells)}
-    if day := from_serial(cells.get("exam_date")):
-        cells = {**cells, "exam_date": day}
+    cells = cells | {name: day for name in DAYS if name in cells and (day := from_serial(cells[name]))}
     report = to_report(cells, row.place, date_order)
     if _ROUNDED_NUMBER.fullmatch(report.report_id):
         fault = "bad_report_id: a spreadsheet has rounded the id; export again with that column formatted as text"
@@ -82,6 +80,9 @@ def _whole_text(cells: dict[str, object]) -> object:
 def _only_order(rows: Iterable[Row]) -> DateOrder | None:
     orders: set[DateOrder] = {"dmy", "mdy", "ymd"}
     for row in rows:
-        if isinstance(written := row.cells.get("exam_date"), str) and (possible := possible_orders(written)):
-            orders &= possible
+        orders.intersection_update(*filter(None, map(possible_orders, _written_days(row))))
     return orders.pop() if len(orders) == 1 else None
+
+
+def _written_days(row: Row) -> list[str]:
+    return [cell for name in DAYS if isinstance(cell := row.cells.get(name), str)]

@@ -8,7 +8,9 @@ from datetime import UTC, datetime
 from extractor.source.fields import FIELDS
 from extractor.source.report import Report
 
-_CONTENT = [*(field for field in FIELDS if field != "updated_at"), "fault"]
+# These count only where they are given, so that the hashes which release 0.1.0 stored still hold.
+_IF_GIVEN = ("procedure", "birth_date", "sex", "death_date")
+_CONTENT = [*(field for field in FIELDS if field not in ("updated_at", *_IF_GIVEN)), "fault"]
 
 
 def comparable(moment: datetime | None) -> datetime | None:
@@ -18,7 +20,8 @@ def comparable(moment: datetime | None) -> datetime | None:
 
 def content_hash(report: Report) -> str:
     """Changes with anything but the time of saving."""
-    content = ascii([getattr(report, field) for field in _CONTENT])
+    given = [(field, value) for field in _IF_GIVEN if (value := getattr(report, field))]
+    content = ascii([*(getattr(report, field) for field in _CONTENT), *given])
     return hashlib.blake2b(content.encode(), digest_size=16).hexdigest()
 
 

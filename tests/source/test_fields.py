@@ -57,8 +57,6 @@ def test_an_unknown_patient_is_nobody_but_an_unknown_status_is_the_sites_to_map(
     [
         ("exam_date", "2024-02-30"),
         ("exam_date", 45365),
-        ("age", "old"),
-        ("age", 300),
         ("text", [1]),
     ],
 )
@@ -86,3 +84,37 @@ def test_column_names_in_any_case_and_text_exactly_as_it_came():
 @pytest.mark.parametrize(("given", "expected"), [(" Screening", "screening"), ("Cough for a month. " * 20, None)])
 def test_a_free_text_indication_is_left_to_be_inferred(given, expected):
     assert read(indication=given) == Report("r1", "Text.", indication=expected)
+
+
+@pytest.mark.parametrize(
+    ("written", "years"),
+    [
+        ("90+", 90), (">89", 90), (">=90", 90), ("≥ 90", 90), ("90岁以上", 90), ("071Y", 71), ("71 y.o.", 71),
+        ("018M", 1), ("010D", 0), ("67M", None), (999, None), (-1, None), ("old", None),
+    ],
+)  # fmt: skip
+def test_an_age_is_read_or_null_and_costs_the_report_nothing(written, years):
+    assert read(age=written) == Report("r1", "Text.", age=years)
+
+
+@pytest.mark.parametrize("field", ["exam_date", "birth_date", "death_date"])
+@pytest.mark.parametrize("written", ["1900-01-01", "1899-12-30", date(1, 1, 1), "9999-12-31", "2204-03-14"])
+def test_a_date_that_cannot_be_true_is_null(field, written):
+    assert read(**{field: written}) == Report("r1", "Text.")
+
+
+def test_unreadable_details_of_the_patient_are_null():
+    assert read(birth_date="01/02/1950", sex="U", death_date="soon", procedure=[1]) == Report("r1", "Text.")
+
+
+def test_the_age_follows_from_the_birth_date_unless_it_is_given():
+    dates = {"birth_date": "1950-03-15", "exam_date": "2024-03-14"}
+    assert (read(**dates).age, read(**dates, age=70).age) == (73, 70)
+    assert read(birth_date="2024-03-15", exam_date="2024-03-14") == read(exam_date="2024-03-14")
+
+
+@pytest.mark.parametrize(
+    ("word", "sex"), [("F", "female"), ("男", "male"), ("Varón", "male"), (2, "female"), (0, None)]
+)
+def test_words_for_a_sex(word, sex):
+    assert read(sex=word).sex == sex
