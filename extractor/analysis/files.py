@@ -1,8 +1,9 @@
 """Writing files so that a failure leaves the earlier ones as they were."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -13,4 +14,6 @@ def staged(folder: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".ctreg-", dir=folder) as name:
         yield Path(name)
         for file in Path(name).iterdir():
+            with suppress(FileNotFoundError):  # who may read an earlier file is not to change
+                shutil.copymode(folder / file.name, file)
             file.replace(folder / file.name)

@@ -4,14 +4,14 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from functools import partial
-from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, Generic, Literal, NamedTuple, TypeVar
 
 import typer
 
+from extractor.analysis.files import staged
 from extractor.cli.options import (
     ColumnOption,
     DateOrderOption,
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from extractor.source.report import Report
 
 T = TypeVar("T")
+
+_DEVICES = (Path("/dev"), Path("/dev/fd").resolve())  # /dev/stdout may lead to a file that the shell holds open
 
 
 class _Result(NamedTuple, Generic[T]):
@@ -154,12 +156,24 @@ def _job(label: str, output: Path | None) -> Iterator[Callable[[Iterable[_Result
 def _write_lines(lines: Iterable[str], source: Path, output: Path | None) -> None:
     if output:
         _refuse_wrong_output(source, output)
-    lines = iter(lines)
-    first = list(islice(lines, 1))  # an unreadable input fails here, before an earlier output is emptied
-    with output.open("wb") if output else nullcontext(sys.stdout.buffer) as out:
+    with _opened(output) as out:
         # A lone surrogate comes out as its JSON escape.
-        out.writelines(f"{line}\n".encode(errors="backslashreplace") for line in chain(first, lines))
+        out.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
         out.flush()
+
+
+@contextmanager
+def _opened(output: Path | None) -> Iterator[BinaryIO]:
+    """A file takes its name only once it is whole, so a job that fails leaves the earlier one."""
+    if output is None:
+        yield sys.stdout.buffer
+    elif output.exists() and (not output.is_file() or output.parent.resolve() in _DEVICES):
+        with output.open("wb") as stream:
+            yield stream
+    else:
+        target = output.resolve()
+        with staged(target.parent) as folder, (folder / target.name).open("wb") as stream:
+            yield stream
 
 
 def _refuse_wrong_output(source: Path, output: Path) -> None:
@@ -182,4 +196,5 @@ def _write_brat(documents: Iterable["Document"], source: Path, output: Path | No
         raise ConfigError("BRAT is a folder of files. Name a new one with --output.")
     if any(output.glob("*.ann")):
         raise ConfigError(f"{output} has .ann files, which may hold corrections. Name a new folder with --output.")
-    write_brat(documents, output)
+    with staged(output) as folder:
+        write_brat(documents, folder)

@@ -11,7 +11,7 @@ _RULE_PACKAGES = ("records", "text", "facts", "guidelines", "quality")
 
 def rules_version(site_terms: Iterable[SiteTerm], edition: int | None) -> str:
     """A hash of the code, data and networks that turn entities into a record, and of a forced edition."""
-    files = [PACKAGE / "runtime" / "pipeline.py"]
+    files = [PACKAGE / "runtime" / "pipeline.py", PACKAGE / "source" / "markup.py", PACKAGE / "source" / "struck.py"]
     files += [file for name in _RULE_PACKAGES for file in sorted((PACKAGE / name).rglob("*.py"))]
     files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv", ".json"))
     files += sorted(SHIPPED_LINKER.iterdir())

@@ -1,22 +1,21 @@
 """Plain text from a report that is stored as HTML, as RTF or with HL7's escapes."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from typing import Literal
 
-import hl7
-import inscriptis
-from inscriptis.css_profiles import CSS_PROFILES
-from inscriptis.model.config import ParserConfig
-from striprtf.striprtf import rtf_to_text
+from extractor.source.struck import Span, struck_in_html, struck_in_rtf
 
 Markup = Literal["hl7", "rtf", "html"]
 
-hl7.util.logger.disabled = True  # it logs the whole field for one bad escape
-
-_HL7 = hl7.Message()
-_HTML = ParserConfig(css=CSS_PROFILES["strict"])  # which adds no indents or blanks of its own
-_HTML_TAG = re.compile(r"</?(?:html|body|br|p|div|span|font|b|strong|table|li)\b[^<>]*>", re.IGNORECASE)
+_HL7_SIGNS = {"F": "|", "S": "^", "T": "&", "R": "~", "E": "\\", "P": "#", "H": "", "N": ""}
+_HL7_ESCAPE = re.compile(
+    r"\\(?:(?P<line>\.(?:br|sp ?\d*|ce))|(?P<gap>\.sk ?\+?\d*)|(?P<sign>[FSTREPHN])"
+    r"|X(?P<hex>(?:[0-9A-Fa-f]{2})+(?:\\\\X(?:[0-9A-Fa-f]{2})+)*)"  # one character's bytes may be escaped one by one
+    r"|\.(?:fi|nf|(?:in|ti) ?[+-]?\d*)|C[0-9A-F]{4}|M(?:[0-9A-F]{2}){2,3}|Z[0-9A-Za-z]{1,16})\\"
+)
+_HTML_TAG = re.compile(r"</?(?:html|body|br|p|div|span|font|b|strong|table|li|del|ins)\b[^<>]*>", re.IGNORECASE)
 
 
 def plain_text(text: str, markups: Collection[Markup]) -> str:
@@ -27,17 +26,71 @@ def plain_text(text: str, markups: Collection[Markup]) -> str:
     return text
 
 
+def hl7_escapes(text: str) -> Iterator[tuple[int, int, str]]:
+    """Where each escape is, and what it stands for. Any other backslash is the writer's own, as in `w\\ prior`."""
+    escapes = list(_HL7_ESCAPE.finditer(text))
+    decoded = iter(_decoded([bytes.fromhex(each["hex"].replace("\\\\X", "")) for each in escapes if each["hex"]]))
+    for each in escapes:
+        if each["hex"]:
+            yield *each.span(), re.sub(r"\r\n?", "\n", next(decoded))
+        else:
+            yield *each.span(), "\n" if each["line"] else " " if each["gap"] else _HL7_SIGNS.get(each["sign"], "")
+
+
+def is_rtf(text: str) -> bool:
+    return text.lstrip("\ufeff \t\r\n").startswith(r"{\rtf")
+
+
+def rtf_text(rtf: str) -> str:
+    """Struck words are still in it."""
+    from striprtf.striprtf import rtf_to_text
+
+    return whole_characters(rtf_to_text(rtf, errors="replace"))
+
+
+def whole_characters(text: str) -> str:
+    """RTF and workbooks escape a rare Chinese character as the two halves that it has in UTF-16."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
+def _decoded(runs: list[bytes]) -> list[str]:
+    """The message's header named the encoding, and a stored report has lost it. One encoding must fit all its runs."""
+    for encoding in ("utf-8", "gb18030"):
+        with suppress(UnicodeDecodeError):
+            return [run.decode(encoding) for run in runs]
+    return [run.decode("cp1252", "replace") for run in runs]
+
+
+def _replaced(text: str, replacements: Iterator[tuple[int, int, str]]) -> str:
+    pieces, done = [], 0
+    for start, end, new in replacements:
+        pieces += [text[done:start], new]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _without(text: str, spans: Iterator[Span]) -> str:
+    return _replaced(text, ((*span, "") for span in spans))
+
+
 def _from_hl7(text: str) -> str:
-    repeats = (hl7.util.unescape(_HL7, repeat, {"H": "", "N": ""}) for repeat in text.split("~"))
-    return re.sub(r"\r\n?", "\n", "\n".join(repeats))
+    lines = re.sub(r"~|\r\n?", "\n", text)  # a field's repeats are its lines
+    return _replaced(lines, hl7_escapes(lines))
 
 
 def _from_rtf(text: str) -> str:
-    return str(rtf_to_text(text, errors="replace")) if text.lstrip().startswith(r"{\rtf") else text
+    return rtf_text(_without(text, struck_in_rtf(text))) if is_rtf(text) else text
 
 
 def _from_html(text: str) -> str:
-    return inscriptis.get_text(text, _HTML).strip() if _HTML_TAG.search(text) else text
+    if not _HTML_TAG.search(text):
+        return text
+    import inscriptis
+    from inscriptis.css_profiles import CSS_PROFILES
+    from inscriptis.model.config import ParserConfig
+
+    config = ParserConfig(css=CSS_PROFILES["strict"])  # which adds no indents or blanks of its own
+    return str(inscriptis.get_text(_without(text, struck_in_html(text)), config).strip())
 
 
 # HL7 first, since it can carry either of the others.

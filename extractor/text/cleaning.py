@@ -4,18 +4,16 @@ import html
 import re
 from collections.abc import Callable
 
+from extractor.source.markup import hl7_escapes, is_rtf, rtf_text
+from extractor.source.struck import struck_in_html, struck_in_rtf
 from extractor.text.accents import Unaccented
 from extractor.text.edits import Edit, edits_between
 from extractor.text.fold import fold
 from extractor.text.wraps import chinese_unwrapping, spaced_unwrapping
 
-_HL7 = {"F": "|", "S": "^", "T": "&", "R": "~", "E": "\\", "H": "", "N": ""}
-_ESCAPE = re.compile(
-    r"\\(?:(?P<line>\.(?:br|sp ?\d*|ce)\\|X(?:0D0A|0D\\\\X0A|0A|0D)\\|r\\n|n)|X(?P<hex>(?:[0-9A-F]{2})+)\\"
-    r"|(?P<sign>[FSTREHN])\\|\.(?:fi|nf|(?:in|ti|sk) ?[+-]?\d*)\\)"
-)
+_WRITTEN_LINE_BREAK = re.compile(r"\\r\\n|(?<!\b[wW])\\n")  # but not in `w\no effusion`
 _BLOCKS = "br|p|div|li|ul|ol|tr|h[1-6]|hr|table|tbody|thead|html|head|body|pre|blockquote|section|dl|dt|dd"
-_INLINE = "span|font|b|i|u|a|em|strong|sub|sup|small|big|center|meta|img|o:p|!doctype|\\?xml"
+_INLINE = "span|font|b|i|u|a|em|strong|ins|mark|sub|sup|small|big|center|meta|img|o:p|!doctype|\\?xml"
 _ATTRIBUTES = r"(?:\s[^<>]{0,1000})?/?>"
 _HTML = re.compile(
     rf"(?P<hidden><(style|script|title)\b[^<>]{{0,200}}>[^<]*</\2>|<!--[^<>]*-->|</?(?:{_INLINE}){_ATTRIBUTES})"
@@ -24,7 +22,7 @@ _HTML = re.compile(
 )
 _RTF_CONTROL = re.compile(r"\{\\(?:fonttbl|colortbl|stylesheet|info|\*)(?:[^{}]|\{[^{}]*\})*\}|\\'..|\\[a-z]+-?\d*")
 _MOJIBAKE = re.compile("[ÃÂ][^\\sA-Za-z]|Ã[\xa0\x85]|â[€\x80]")
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]+|\r(?=\n)")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]+|\r(?=\n)|\x1b\\[[\\d;]*m")  # the last are colours
 _SPACING = re.compile(r"[ \t]*\n\s*|[ \t]{2,}|\t")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)'(?=\d)")
 
@@ -34,7 +32,7 @@ class Cleaned(Unaccented):
 
     def __init__(self, original: str) -> None:
         super().__init__(original)
-        for step in (_escapes, _rtf, _html, _mojibake, _invisible):
+        for step in (_escapes, _struck, _rtf, _html, _mojibake, _invisible):
             self.apply(step(self.text))
         self.decoded = self.text  # lost characters fold to spaces, so they are counted before spaces are merged
         self.folded = fold(self.text)
@@ -49,28 +47,22 @@ def _replacing(pattern: re.Pattern[str], text: str, by: Callable[[re.Match[str]]
 
 
 def _escapes(text: str) -> list[Edit]:
-    """HL7's, and a line break that was written out as \\n."""
-
-    def meaning(found: re.Match[str]) -> str:
-        if found["hex"]:
-            return bytes.fromhex(found["hex"]).decode(errors="replace")
-        return "\n" if found["line"] else _HL7.get(found["sign"], "")
-
-    return [] if _is_rtf(text) else _replacing(_ESCAPE, text, meaning)
+    """HL7's, or else line breaks that were written out as \\n."""
+    if is_rtf(text):
+        return []
+    return [Edit(*escape) for escape in hl7_escapes(text)] or _replacing(_WRITTEN_LINE_BREAK, text, lambda _: "\n")
 
 
-def _is_rtf(text: str) -> bool:
-    return text.lstrip("\ufeff \r\n").startswith(r"{\rtf")
+def _struck(text: str) -> list[Edit]:
+    return [Edit(*span, "") for span in (struck_in_rtf if is_rtf(text) else struck_in_html)(text)]
 
 
 def _rtf(text: str) -> list[Edit]:
-    if not _is_rtf(text):
+    if not is_rtf(text):
         return []
-    from striprtf.striprtf import rtf_to_text
-
     # Control words are masked, so that their letters are not taken for the report's.
     masked = _RTF_CONTROL.sub(lambda control: "\0" * len(control[0]), text).replace("\n", "\0")
-    return edits_between(masked, str(rtf_to_text(text, errors="replace")))
+    return edits_between(masked, rtf_text(text))
 
 
 def _html(text: str) -> list[Edit]:

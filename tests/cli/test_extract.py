@@ -58,6 +58,24 @@ def test_an_unreadable_input_gives_one_line_and_spares_the_old_output(tmp_path):
     assert (result.returncode, len(result.stderr.splitlines()), output.read_text()) == (1, 1, "earlier")
 
 
+@pytest.mark.parametrize("command", [["extract"], ["tag", "--format", "brat"]])
+def test_a_job_that_fails_midway_leaves_no_part_of_its_output(tmp_path, command):
+    rows = "".join(f"{number},A nodule.{' ' * 40_000}\n" for number in range(8))
+    (source := tmp_path / "in.csv").write_text(f'report_id,text\n{rows}9,"never closed')
+    (folder := tmp_path / "out").mkdir()
+    (earlier := folder / "out.jsonl").write_text("earlier")
+    result = ctreg(*command, source, "--workers", 1, "-o", folder if "brat" in command else earlier)
+    assert (result.returncode, list(folder.iterdir()), earlier.read_text()) == (1, [earlier], "earlier")
+
+
+def test_an_output_keeps_its_link_and_its_mode_and_may_be_a_device(reports, tmp_path):
+    (private := tmp_path / "private.jsonl").touch(0o600)
+    (link := tmp_path / "link.jsonl").symlink_to(private)
+    ctreg("extract", reports, "-o", link)
+    assert link.is_symlink() and private.stat().st_mode & 0o777 == 0o600
+    assert ctreg("extract", reports, "-o", "/dev/stdout").stdout == private.read_text() != ""
+
+
 @pytest.mark.parametrize("as_folder", [False, True])
 def test_the_input_is_never_overwritten(reports, as_folder):
     before = reports.read_bytes()

@@ -84,7 +84,8 @@ def test_a_bad_escape_is_not_logged_and_bad_markup_is_a_fault(caplog):
     settings = SourceSettings(markup=["hl7"])
     assert assemble("r1", [{"report_id": "r1", "text": r"MARKER \Zq\ end"}], settings).text == "MARKER  end"
     assert "MARKER" not in caplog.text
-    assert assemble("r1", [{"report_id": "r1", "text": "\\.spx\\"}], settings).fault.startswith("bad_markup")
+    broken = [{"report_id": "r1", "text": r"{\rtf1\uc}"}]
+    assert assemble("r1", broken, SourceSettings(markup=["rtf"])).fault.startswith("bad_markup")
 
 
 def test_evidence_points_into_the_converted_text(site, pipeline):

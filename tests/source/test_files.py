@@ -296,3 +296,11 @@ def test_memory_does_not_grow_with_the_file(tmp_path, suffix):
     tracemalloc.stop()
     assert count == 3000
     assert peak < path.stat().st_size / 3
+
+
+def test_every_escape_of_a_workbook_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["report_id", "text"], [1, "3_x000B_5 mm_x000d__x000A__x7ED3__xD840__xDC00_ a_x_b"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert list(read_reports(tmp_path / "a.xlsx")) == [Report("1", "3\v5 mm\r\n结𠀀 a_x_b")]

@@ -57,6 +57,10 @@ def test_evidence_indexes_the_dressed_text(pipeline):
     ]
 
 
+def test_a_terminals_colours_are_no_part_of_a_size():
+    assert Cleaned("\x1b[1;32m5 mm\x1b[0m").text == "5 mm"
+
+
 def test_rtf_in_a_chinese_code_page_maps_each_character():
     text = r"{\rtf1\ansi\ansicpg936 " + "".join(f"\\'{byte:x}" for byte in "右肺结节".encode("gbk")) + "8mm}"
     cleaned = Cleaned(text)

@@ -7,14 +7,14 @@ from itertools import islice
 from typing import TextIO
 
 from extractor.errors import InputError
-from extractor.source.columns import TEXTS, Columns
-from extractor.source.formats.tables import ROWS_ABOVE_HEADER, Numbered, Table, is_blank
+from extractor.source.columns import Columns
+from extractor.source.formats.split_rows import Line, SplitRows
+from extractor.source.formats.tables import ROWS_ABOVE_HEADER, Numbered, Table
 from extractor.source.rows import Options, Row
 
 _DELIMITERS = ",\t;|"
 _MAX_CELL_LENGTH = 2**31 - 1
 _MAX_HEADER_LENGTH = 100_000
-_MOST_FOOTER_ROWS = 30
 _HEADING = re.compile(r"[:：] *(?:[,\t;|]|\r?$)")  # `Findings:` belongs to a report, and names no column
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how exports keep Excel from dropping leading zeros
 
@@ -23,34 +23,32 @@ def read_delimited(stream: TextIO, name: str, options: Options) -> Iterator[Row]
     head = _head(stream)
     if (mark := _delimiter(head, options.columns)) is None:
         options.columns.check([_split(line, mark) for line in head for mark in _DELIMITERS], name)
-    table = Table(_cells(stream, name, mark or ","), name, options)
-    layout, width = table.layout(), len(table.header)
-    texts = [place for field, place in layout.items() if field in TEXTS]
-    # A row that ends in its text waits: what follows may be the rest of that text, or else the file's footer.
-    waiting: list[Row] = []
-    for number, cells in table.body():
-        row = table.row(number, cells, layout)
-        if formula := _TEXT_FORMULA.fullmatch(str(row.cells["report_id"])):
-            row.cells["report_id"] = formula[1]
-        if not is_blank(cells[width:]):
-            row = row._replace(fault=f"bad_row: {row.place} has more cells than the header; put quotes around the text")
-        is_piece = len(cells) < width and not _has_id_and_words(row)
-        if is_piece and 0 < len(waiting) <= _MOST_FOOTER_ROWS:
-            waiting.append(Row(row.place, {}, f"bad_row: {row.place} has fewer cells than the header"))
-            continue
-        if len(waiting) > 1:
-            fault = f"bad_row: the text at {waiting[0].place} seems to go on in the next line; put quotes around it"
-            waiting[0] = waiting[0]._replace(fault=fault)
-        yield from waiting
-        waiting = [row] if len(cells) - 1 in texts else []
-        if not waiting:
-            yield row
-    yield from waiting
+    lines = _Lines(stream)
+    table = Table(_cells(lines, name, mark or ","), name, options)
+    layout = table.layout()
+    quoted_cell = re.compile(f'(?:^|{re.escape(mark or ",")})"')
+
+    def body() -> Iterator[Line]:
+        for number, cells in table.body():
+            row = table.row(number, cells, layout)
+            if formula := _TEXT_FORMULA.fullmatch(str(row.cells["report_id"])):
+                row.cells["report_id"] = formula[1]
+            yield Line(row, cells, is_quoted=bool(quoted_cell.search(lines.opening)))
+
+    yield from SplitRows(layout, len(table.header)).marked(body())
 
 
-def _has_id_and_words(row: Row) -> bool:
-    text = "".join(str(row.cells.get(field) or "") for field in TEXTS)
-    return bool(row.cells["report_id"]) and any(map(str.isalpha, text))
+class _Lines:
+    """Keeps the first line of the latest row as it was written, since `csv` does not tell which cells had quotes."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.opening = ""
+
+    def __iter__(self) -> Iterator[str]:
+        for line in self._stream:
+            self.opening = self.opening or line
+            yield line
 
 
 def is_table(stream: TextIO, columns: Columns) -> bool:
@@ -79,15 +77,15 @@ def _split(line: str, mark: str) -> list[str]:
     return [cell.strip('"\r\n') for cell in line.split(mark)]
 
 
-def _cells(stream: TextIO, name: str, mark: str) -> Numbered:
+def _cells(lines: _Lines, name: str, mark: str) -> Numbered:
     csv.field_size_limit(_MAX_CELL_LENGTH)
     # Strict, since a lenient reader lets one stray quote swallow the reports below it.
-    reader = csv.reader(stream, delimiter=mark[0], skipinitialspace=len(mark) > 1, strict=True)
+    reader = csv.reader(lines, delimiter=mark[0], skipinitialspace=len(mark) > 1, strict=True)
     line = 1
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            line, lines.opening = reader.line_num + 1, ""
     except csv.Error:
         raise InputError(
             f"{name}, line {line}: a quoted cell is not closed properly. Double any quote mark inside a cell."

@@ -7,10 +7,12 @@ from typing import Any, BinaryIO
 
 from openpyxl import load_workbook
 from openpyxl.utils.datetime import WINDOWS_EPOCH, from_excel
+from openpyxl.utils.escape import unescape
 
 from extractor.errors import CtregError, InputError
 from extractor.source.dates import from_serial
 from extractor.source.formats.tables import Table, is_blank
+from extractor.source.markup import whole_characters
 from extractor.source.rows import Options, Row
 
 _LONGEST_CELL = 32_767
@@ -57,7 +59,7 @@ def _rows(stream: BinaryIO, name: str, options: Options) -> Iterator[Row]:
 def _shown(cell: Any) -> object:
     """The value as Excel shows it: 7 in the format 000 is 007, and _x000D_ is a carriage return."""
     if isinstance(cell.value, str):
-        return cell.value.replace("_x000D_", "\r")
+        return whole_characters(unescape(cell.value))
     if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))
     return cell.value
