@@ -30,6 +30,10 @@ class WorkerError(CtregError):
     """A worker process died. Running again may work."""
 
 
+class ExtractorError(CtregError):
+    """A device or a library failed, whatever the reports. Running again may work."""
+
+
 @contextmanager
 def without_report_text() -> Iterator[None]:
     """Names an unforeseen error by its class and place alone, since its message may quote a report."""
@@ -38,7 +42,9 @@ def without_report_text() -> Iterator[None]:
     except (CtregError, OSError):
         raise
     except Exception as error:
-        place = extract_tb(error.__traceback__)[-1]
-        raise CtregError(
-            f"The job failed with {type(error).__name__} at {Path(place.filename).name}:{place.lineno}."
-        ) from None
+        raise CtregError(f"The job failed with {kind_and_place(error)}.") from None
+
+
+def kind_and_place(error: Exception) -> str:
+    place = extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}"

@@ -1,6 +1,7 @@
 """The `ctreg` command. Commands import what is heavy when they run, so that `--help` is quick."""
 
 import io
+import logging
 import sys
 
 import typer
@@ -15,10 +16,12 @@ from extractor.cli.loading import backfill, run
 from extractor.cli.models import model_app, retrain
 from extractor.cli.operating import discard, quarantine_app, release, status
 from extractor.cli.registrar import brat_app, review, show
+from extractor.cli.terminal import Commands, SafeFormatter, safe_message
 from extractor.cli.training import evaluate, pretrain, train, train_linker
 from extractor.errors import CtregError
 
 app = typer.Typer(
+    cls=Commands,
     help="Chest CT reports in Chinese, English and Spanish to a lung cancer registry.",
     no_args_is_help=True,
     add_completion=False,
@@ -57,9 +60,11 @@ app.add_typer(brat_app, name="brat")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # cron and Windows default to encodings that lack Chinese
+    if logging.lastResort:
+        logging.lastResort.setFormatter(SafeFormatter())
     try:
         app()
     except CtregError as error:
-        sys.exit(f"ctreg: {error}")
+        sys.exit(safe_message(f"ctreg: {error}"))
     except OSError as error:
-        sys.exit(f"ctreg: {error.filename}: {error.strerror}" if error.filename else f"ctreg: {error}")
+        sys.exit(safe_message(f"ctreg: {error.filename}: {error.strerror}" if error.filename else f"ctreg: {error}"))

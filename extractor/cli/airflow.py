@@ -3,7 +3,7 @@
 import signal
 import socket
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Annotated
 
 import typer
@@ -20,11 +20,11 @@ def airflow(port: Annotated[int, typer.Option(help="The web interface's port, on
 
     folder = home() / "airflow"
     server = EmbeddedPostgres(home() / "airflow-databases")
-    with socket.create_server(("127.0.0.1", port)):
-        pass  # fails if the port is taken, before a running Airflow's databases are replaced
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    server.start()
-    try:
+    with local.only_one(folder), ExitStack() as stack:
+        socket.create_server(("127.0.0.1", port)).close()  # fails now if the port is taken
+        server.start()
+        stack.callback(server.stop)
         tour.set_up(server)
         source, registry = server.url("hospital"), server.url("registry")
         metadata = server.fresh_database("airflow")
@@ -40,5 +40,3 @@ def airflow(port: Annotated[int, typer.Option(help="The web interface's port, on
             while all(process.poll() is None for process in processes):
                 time.sleep(1)
             raise CtregError(f"A part of Airflow has ended. See the logs in {folder}.")
-    finally:
-        server.stop()

@@ -26,6 +26,7 @@ from extractor.cli.options import (
     open_pipeline,
 )
 from extractor.cli.progress import Progress
+from extractor.cli.terminal import printable
 from extractor.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -158,7 +159,7 @@ def _write_lines(lines: Iterable[str], source: Path, output: Path | None) -> Non
         _refuse_wrong_output(source, output)
     with _opened(output) as out:
         # A lone surrogate comes out as its JSON escape.
-        out.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
+        out.writelines(f"{printable(line)}\n".encode(errors="backslashreplace") for line in lines)
         out.flush()
 
 

@@ -11,6 +11,7 @@ import typer
 from extractor.cli.loading import ConfigOption, RegistryOption, summary
 from extractor.cli.models import registry_url
 from extractor.cli.options import DeviceOption, EditionOption, ModelOption
+from extractor.cli.terminal import printable
 from extractor.errors import ConfigError
 
 BatchesArgument = Annotated[
@@ -38,7 +39,7 @@ def status(
     with open_registry(registry_url(registry, config)) as connection:
         found = read_status(connection)
     if as_json:
-        print(json.dumps(found, ensure_ascii=False, default=datetime.isoformat))
+        print(printable(json.dumps(found, ensure_ascii=False, default=datetime.isoformat)))
         return
     console = Console(markup=False, width=None if sys.stdout.isatty() else 160)
     for name, value in found.items():
@@ -93,7 +94,7 @@ def list_quarantine(code: CodeOption = None, registry: RegistryOption = None, co
         writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
         writer.writerow(Entry._fields)
         for page in quarantine_pages(connection, code=code):
-            writer.writerows(page)
+            writer.writerows(map(_shown, entry) for entry in page)
 
 
 @quarantine_app.command()
@@ -124,4 +125,4 @@ def _chosen(batches: list[int] | None, everything: bool) -> list[int]:
 def _shown(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
-    return "" if value is None else str(value)
+    return "" if value is None else printable(str(value))

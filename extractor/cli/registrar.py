@@ -20,6 +20,7 @@ from extractor.cli.options import (
     open_pipeline,
 )
 from extractor.cli.progress import Progress
+from extractor.cli.terminal import printable
 from extractor.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
@@ -192,7 +193,7 @@ def import_brat(
         for changed, refusal in progress.track(import_reports(desk, folder, all_reviewed=all_reviewed)):
             counts["refused" if refusal else "changed" if changed else "unchanged"] += 1
             if refusal:
-                print(refusal, file=sys.stderr)
+                print(printable(refusal), file=sys.stderr)
     print(progress.summary("Reports", counts))
     if counts["refused"]:
         raise typer.Exit(1)

@@ -10,6 +10,7 @@ import typer
 from extractor.cli.loading import ConfigOption, SourceOption
 from extractor.cli.options import DeviceOption, EncodingOption, ModelOption, open_pipeline
 from extractor.cli.scores import print_scores
+from extractor.cli.terminal import printable
 from extractor.errors import ConfigError
 from extractor.resources import SHIPPED_MODEL
 
@@ -145,7 +146,7 @@ def evaluate(
     if held_out_folds:
         documents = held_out(documents, whole, held_out_folds)
     if disagreements:
-        print(*scoring.disagreements(pipeline.tagger, examples_in(documents, whole)), sep="\n")
+        print(*map(printable, scoring.disagreements(pipeline.tagger, examples_in(documents, whole))), sep="\n")
         return
     gold, found = [each.entities for each in documents], entities_in(documents, whole, pipeline.tagger)
     scores = scoring.score_entities(gold, found, is_discontinuous if discontinuous else None)

@@ -1,5 +1,6 @@
 """An Airflow on one machine, with the DAGs, that keeps its state in a given PostgreSQL and listens on loopback only."""
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from extractor.errors import ConfigError, DatabaseError
+from extractor.errors import ConfigError, DatabaseError, RefusedError
 from extractor.resources import SQL
 
 DAGS = SQL.with_name("dags")
@@ -32,6 +33,20 @@ def environment_for(home: Path, port: int, *, metadata: str, source: str, regist
         "AIRFLOW_CONN_CTREG_SOURCE": source,
         "AIRFLOW_CONN_CTREG_REGISTRY": registry,
     }
+
+
+@contextmanager
+def only_one(home: Path) -> Iterator[None]:
+    """A second Airflow in one home would replace the databases of the first, and stop their server as it ends."""
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (home / "ctreg.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RefusedError(
+                f"An Airflow is already running from {home}. Stop it, or set CTREG_HOME to another folder."
+            ) from None
+        yield
 
 
 def migrate(environment: Mapping[str, str]) -> None:

@@ -1,18 +1,15 @@
 """A loading job's records, made in this process or in workers. Workers import this, so it knows no database."""
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from extractor.errors import CtregError
 from extractor.quality.batch_rules import measures_a_lesion
 from extractor.quality.row_rules import quarantined
 from extractor.records.record import Record
+from extractor.runtime.failures import isolating
 from extractor.runtime.workers import Workers
 from extractor.source.report import Report
-
-log = logging.getLogger(__name__)
 
 
 class Extractor(Protocol):
@@ -61,22 +58,7 @@ def start_extracting(extractor: Extractor, reports: list[Report]) -> Iterator[tu
 
 def _described(extractor: Extractor, reports: list[Report]) -> Iterator[tuple[str, bool]]:
     """As JSON, which is several times quicker than a record's pickle."""
-    for report, record in zip(reports, _records(extractor, reports), strict=True):
+    records = isolating(extractor.extract, reports, lambda report, reason: quarantined(report.report_id, reason))
+    for report, record in zip(reports, records, strict=True):
         language = record.language if record.status == "ok" and not record.lesions else None
         yield record.model_dump_json(), language is not None and measures_a_lesion(report.text, language)
-
-
-def _records(extractor: Extractor, reports: Sequence[Report]) -> list[Record]:
-    """Reports are tagged together, so when the extractor raises, halve them until the cause is found."""
-    try:
-        return list(extractor.extract(reports))
-    except (CtregError, MemoryError):
-        raise
-    except Exception as error:
-        kind = type(error).__name__  # its message might quote the report
-    if len(reports) > 1:
-        half = len(reports) // 2
-        return [*_records(extractor, reports[:half]), *_records(extractor, reports[half:])]
-    (report,) = reports
-    log.error("Report %s raised %s", report.report_id, kind)
-    return [quarantined(report.report_id, f"extraction_failed: the extractor raised {kind}")]

@@ -1,7 +1,6 @@
 """Reports in, records out: text, tagging, facts, guidelines and checks, in that order."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +22,7 @@ from extractor.records.guideline_results import Edition
 from extractor.records.record import Record
 from extractor.records.report_facts import ReportFacts
 from extractor.resources import SHIPPED_LINKER, SHIPPED_MODEL
+from extractor.runtime.failures import isolating
 from extractor.runtime.rules_version import rules_version
 from extractor.source.chunks import chunks
 from extractor.source.report import Report
@@ -37,7 +37,6 @@ from extractor.text.language import detect_language
 from extractor.text.lexicon import Lexicon, SiteTerm, languages, lexicon
 from extractor.text.sentences import Sentence, split_sentences
 
-log = logging.getLogger(__name__)
 _CHUNK_CHARACTERS = 250_000  # enough sentences of each length to fill batches
 
 
@@ -106,21 +105,24 @@ class Pipeline:
 
     def tag(self, reports: Iterable[Report]) -> Iterator[Reading]:
         """With offsets into each report's text as it came in."""
+        for chunk in chunks(reports, _CHUNK_CHARACTERS):
+            yield from isolating(self._readings, chunk, _refused)
+
+    def _readings(self, reports: Sequence[Report]) -> Iterator[Reading]:
         for reading, cleaned in self._tag_cleaned(reports):
             is_moved = cleaned.is_changed and not reading.refusal
             yield reading.moved(fold(reading.report.text), cleaned.to_original) if is_moved else reading
 
-    def _tag_cleaned(self, reports: Iterable[Report]) -> Iterator[tuple[Reading, Rewritten]]:
-        for chunk in chunks(reports, _CHUNK_CHARACTERS):
-            if self.settings.design.whole_texts:  # a variant for any text in any language, which it reads as written
-                prepared = [_whole(report) for report in chunk]
-                texts = [cleaned.text for each, cleaned in prepared if each.sentences]
-            else:
-                prepared = [_prepare(report) for report in chunk]
-                texts = [each.folded[part.start : part.end] for each, _ in prepared for part in each.sentences]
-            tagged = iter(self.tagger.tag(texts))
-            for each, cleaned in prepared:
-                yield each._replace(tagged=[next(tagged) for _ in each.sentences]), cleaned
+    def _tag_cleaned(self, reports: Sequence[Report]) -> Iterator[tuple[Reading, Rewritten]]:
+        if self.settings.design.whole_texts:  # a variant for any text in any language, which it reads as written
+            prepared = [_whole(report) for report in reports]
+            texts = [cleaned.text for each, cleaned in prepared if each.sentences]
+        else:
+            prepared = [_prepare(report) for report in reports]
+            texts = [each.folded[part.start : part.end] for each, _ in prepared for part in each.sentences]
+        tagged = iter(self.tagger.tag(texts))
+        for each, cleaned in prepared:
+            yield each._replace(tagged=[next(tagged) for _ in each.sentences]), cleaned
 
     def extract(self, reports: Iterable[Report], edition: Edition | None = None) -> Iterator[Record]:
         """One record a report, in order. A bad report is quarantined, and never stops the others."""
@@ -129,13 +131,12 @@ class Pipeline:
                 f"The model in {self._model} serves `ctreg tag` and `ctreg evaluate` alone. "
                 "Facts need a model of sentences, with the labels of both of ctreg's schemes."
             )
-        for reading, cleaned in self._tag_cleaned(reports):
-            try:
-                record = self._interpret(reading, cleaned, edition)
-            except Exception as error:  # its message might quote the report
-                log.error("Report %s raised %s", reading.report.report_id, type(error).__name__)
-                record = _quarantined(reading, f"extraction_failed: the extractor raised {type(error).__name__}")
-            yield record
+
+        def records(some: Sequence[Report]) -> Iterator[Record]:
+            return (self._interpret(reading, cleaned, edition) for reading, cleaned in self._tag_cleaned(some))
+
+        for chunk in chunks(reports, _CHUNK_CHARACTERS):
+            yield from isolating(records, chunk, lambda report, reason: _quarantined(_refused(report, reason), reason))
 
     def interpret(self, reading: Reading, edition: Edition | None = None) -> Record:
         return self._interpret(*_cleaned(reading), edition)
@@ -184,7 +185,7 @@ def _cleaned(reading: Reading) -> tuple[Reading, Rewritten]:
 def _prepare(report: Report) -> tuple[Reading, Rewritten]:
     cleaned = Cleaned("" if (refusal := refusal_before_cleaning(report)) else report.text)
     if refusal := refusal or refusal_before_reading(cleaned.decoded):
-        return Reading(report, "", None, [], refusal, []), cleaned
+        return _refused(report, refusal), cleaned
     language = report.language or detect_language(cleaned.folded)
     if language is None or language not in languages():
         return Reading(report, fold(report.text), None, [], unsupported_language(), []), cleaned
@@ -194,9 +195,13 @@ def _prepare(report: Report) -> tuple[Reading, Rewritten]:
 
 def _whole(report: Report) -> tuple[Reading, Rewritten]:
     if report.fault:
-        return Reading(report, "", None, [], report.fault, []), Rewritten("")
+        return _refused(report, report.fault), Rewritten("")
     folded = fold((bare := Unaccented(report.text)).text)
     return Reading(report, folded, report.language, [Sentence(0, len(folded), "body", True, False)], None, []), bare
+
+
+def _refused(report: Report, reason: str) -> Reading:
+    return Reading(report, "", None, [], reason, [])
 
 
 def _quarantined(reading: Reading, reason: str | None) -> Record:

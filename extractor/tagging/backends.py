@@ -1,6 +1,7 @@
 """What runs the network: ONNX Runtime on a CPU, with no torch imported, or torch on CUDA."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable
@@ -40,25 +41,36 @@ def torch_device(device: str) -> str:
     if _runs_on_cuda(device):
         return "cuda"
     if device == "cuda":
-        raise ConfigError("CUDA is not available. Install the `train` extra on a machine with a GPU, or use the CPU.")
+        raise ConfigError(
+            "CUDA is not available. It needs a GPU, and the `train` extra with a torch that is built for that card."
+        )
     return "cpu"
 
 
 def open_backend(folder: Path, device: str, threads: int | None = None) -> Backend:
     if torch_device(device) == "cuda":
-        import torch
-
-        return torch_backend(folder, "cuda", half=torch.cuda.is_bf16_supported(including_emulation=False))
+        return torch_backend(folder, "cuda", half=True)
     # A teacher is never exported.
     return onnx_backend(folder, threads) if (folder / GRAPH).exists() else torch_backend(folder, "cpu")
 
 
-def _runs_on_cuda(device: str) -> bool:
-    if device == "cpu" or not (shutil.which("nvidia-smi") and find_spec("torch")):
-        return False
+def can_use_cuda() -> bool:
+    """Torch calls a card available even if it was built with no kernels for it, as for a GTX 1080 with CUDA 13."""
     import torch
 
-    return torch.cuda.is_available()
+    if not torch.cuda.is_available():
+        return False
+    card = torch.cuda.get_device_capability()
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))  # none on ROCm
+    # A binary (sm) serves later cards of its own generation, and PTX (compute) all later ones.
+    return not built or any(
+        (int(major), int(minor)) <= card and (kind == "compute" or int(major) == card[0])
+        for kind, major, minor in built
+    )
+
+
+def _runs_on_cuda(device: str) -> bool:
+    return device != "cpu" and bool(shutil.which("nvidia-smi") and find_spec("torch")) and can_use_cuda()
 
 
 def onnx_backend(folder: Path, threads: int | None = None) -> Backend:
@@ -69,7 +81,7 @@ def onnx_backend(folder: Path, threads: int | None = None) -> Backend:
 def onnx_session(graph: Path, threads: int | None = None) -> Any:
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for a program that imported it before ctreg could set its switch
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or usable_cores()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -83,11 +95,13 @@ def onnx_session(graph: Path, threads: int | None = None) -> Any:
 
 
 def torch_backend(folder: Path, device: str, half: bool = False) -> Backend:
+    """`half` asks for bfloat16, where the device has it."""
     import torch
 
-    from extractor.tagging.network import Network
+    from extractor.tagging.network import Network, has_bfloat16
 
     network = Network.load(folder).to(device)
+    half = half and has_bfloat16(device)
 
     def run(tokens: NDArray[np.int64]) -> list[Scores]:
         with torch.inference_mode(), torch.autocast(device, torch.bfloat16, enabled=half):

@@ -13,6 +13,7 @@ from rich.progress import track
 from torch import Tensor
 from torch.nn import Module
 
+from extractor.tagging.backends import can_use_cuda
 from extractor.tagging.tokens import batches_of_one_length
 from extractor.training.journal import Journal
 from extractor.training.optimiser import Optimiser, Rates, share_of_peak
@@ -34,7 +35,7 @@ class Objective(NamedTuple):
 
 
 def training_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    return "cuda" if can_use_cuda() else "cpu"
 
 
 def padded(values: list[Any], length: int, filler: Any) -> list[Any]:
