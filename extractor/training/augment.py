@@ -16,13 +16,15 @@ _WORD = re.compile(r"[a-z]+|[^\x00-\x7f]")
 
 
 class Augmenter:
-    def __init__(self, examples: Sequence[Example], seed: int) -> None:
+    def __init__(self, examples: Sequence[Example], seed: int, glossary: Sequence[Example] = ()) -> None:
+        """The glossary's phrases are swapped into the examples, and are no examples themselves."""
         self.random = random.Random(seed)
         self._by_language = defaultdict(list)
         phrases: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         inner: dict[tuple[str, str], list[Entity]] = {}
         for example in examples:
             self._by_language[example.language].append(example)
+        for example in [*examples, *glossary]:
             for (start, end), members in _slots(example):
                 phrase = example.text[start:end]
                 phrases[example.language, phrase][members[0].label] += 1

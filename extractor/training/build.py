@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from extractor.errors import InputError
 from extractor.labelled.document import Document
 from extractor.labelled.examples import Example
+from extractor.labelled.glossary import read_glossary
 from extractor.labelled.reading import examples_in
 from extractor.tagging.folder import GRAPH, TOKENIZER, network_folders
 from extractor.tagging.inputs import prepare_texts
@@ -120,6 +121,7 @@ class _Run:
         own = {each.text: each for report in self._reports[: len(split.train)] for each in report if each.text.strip()}
         self.train = [each for each in own.values() if not folds or each.fold_of(folds)]
         self._dev = [each for report in self._reports[len(split.train) :] for each in report]
+        self._glossary = [each.example for each in read_glossary(recipe.glossary)]
         self._labels = {entity.label for each in self.train for entity in each.entities}
         if not self._labels:
             raise InputError("There is nothing to train on: the training set has no entity of the labels to learn.")
@@ -166,7 +168,8 @@ class _Run:
         taught = teach() if self._teaches else []
         log.info("Training the student on %d labelled and %d taught sentences", len(self.train), len(taught))
         _reseed(self._seed, "student")
-        network, tokenizer = new_student(recipe, teacher, Tokenizer.from_file(str(folder / TOKENIZER)), self.train)
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        network, tokenizer = new_student(recipe, teacher, tokenizer, [*self.train, *self._glossary])
         self._fit("student", network, tokenizer, recipe, list, taught, None)
         return [network], tokenizer
 
@@ -175,7 +178,7 @@ class _Run:
         own: Callable[[Sequence[Example]], list[Example]], taught: Sequence[Example], frozen: FrozenStates | None,
     ) -> None:  # fmt: skip
         """`own` gives the network's share of some examples' labels."""
-        augmenter = Augmenter(self.train if schedule.varied else [], self._seed)
+        augmenter = Augmenter(self.train if schedule.varied else [], self._seed, self._glossary)
 
         def epoch_examples() -> list[Example]:
             augmenter.random.seed(random.random())  # the journal keeps the one generator's state

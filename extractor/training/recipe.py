@@ -15,7 +15,7 @@ from extractor.tagging.folder import Design
 
 VARIANTS = Path(__file__).parent / "variants"
 _SHIPPED = Design()
-_PATHS = ("corpus", "dev", "test", "unlabelled")
+_PATHS = ("corpus", "dev", "test", "unlabelled", "glossary")
 
 
 class _Section(BaseModel):
@@ -100,6 +100,7 @@ class Recipe(_Section):
     dev: list[Path] = []
     test: list[Path] = []
     unlabelled: list[Path] = Field([], description="Plain sentences for the teacher to label")
+    glossary: list[Path] = Field([], description="Folders of wordings to swap into the corpus's sentences")
     split: tuple[PositiveInt, NonNegativeInt, NonNegativeInt] = Field((100, 0, 0), description="Train, dev and test")
     folds: int = Field(0, ge=0, description="Cross-validate: each fold in turn is the test set")
     held_out_folds: int = Field(0, description="Keep one sentence in this many out of training; 0 keeps none out")

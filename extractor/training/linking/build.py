@@ -18,6 +18,7 @@ from torch import nn
 
 from extractor.facts.linking import folder
 from extractor.facts.linking.features import Inputs
+from extractor.labelled.glossary import Wording, read_glossary
 from extractor.labelled.linked import LinkedReport, linked_report, read_linked
 from extractor.labelled.markup import marked_texts
 from extractor.tagging.folder import TOKENIZER
@@ -33,6 +34,7 @@ from extractor.training.linking.lessons import (
     LinkerLesson,
     SorterLesson,
     implied_codes,
+    joined,
     tagged_terms,
 )
 from extractor.training.linking.networks import WORD_WIDTH, Linker, Sorter
@@ -42,6 +44,7 @@ log = logging.getLogger(__name__)
 _ONE_REPORT_IN = 40  # is held out, to show the loss on unseen text
 _SENTENCE_SHARE = 0.4  # of the lone sentences, in each epoch: whole reports are the better teachers
 _TAGGED_SHARE, _REWORDED_SHARE = 0.4, 0.85
+_JOINED = (1, 1, 2, 3, 5)  # how many lone sentences make one lesson
 _DROPOUT = 0.25
 _SORTER_EPOCHS = 14
 _IN_CHEST = frozenset({"lung", "upper", "middle", "lower", "hilum", "med", "s7", "pleura", "atel"})
@@ -56,7 +59,7 @@ def build_linker(corpus: Path, tagger_folder: Path, output: Path, epochs: int, s
     tagger, lessons = open_tagger(tagger_folder), Lessons(tokenizer)
     texts = [each for file in _files(corpus) + _files(corpus / "reports") for each in read_linked(file)]
     words = _word_vectors(tagger_folder)
-    linker = _trained_linker(texts, tagger, lessons, words, epochs)
+    linker = _trained_linker(texts, read_glossary([corpus / "glossary"]), tagger, lessons, words, epochs)
     words.requires_grad_(False)
     scale = float(words.weight.abs().max()) / 127
     words.weight.copy_((words.weight / scale).round() * scale)
@@ -95,23 +98,25 @@ def _word_vectors(tagger_folder: Path) -> nn.Embedding:
 
 
 def _trained_linker(
-    texts: Sequence[LinkedReport], tagger: AnyTagger, lessons: Lessons, words: nn.Embedding, epochs: int
-) -> Linker:
+    texts: Sequence[LinkedReport], glossary: Sequence[Wording], tagger: AnyTagger, lessons: Lessons,
+    words: nn.Embedding, epochs: int,
+) -> Linker:  # fmt: skip
     held_out = [each for each in texts if _is_held_out(each)]
     texts = [each for each in texts if not _is_held_out(each)]
     labelled = [(each, lesson) for each in texts if (lesson := lessons.for_linker(each, each.terms))]
     reports, sentences = ([each for each in labelled if bool(each[0].exam) == whole] for whole in (True, False))
     tagged = _as_tagged([report for report, _ in reports], tagger, lessons)
-    rewording = Rewording(texts)
+    rewording = Rewording(texts, glossary)
 
     def varied(report: LinkedReport, lesson: LinkerLesson) -> LinkerLesson:
-        if random.random() > _REWORDED_SHARE:
-            return lesson
-        reworded = rewording.reworded(report)
-        return lesson._replace(inputs=lessons.linker_inputs(reworded, reworded.terms))
+        is_kept = random.random() > _REWORDED_SHARE
+        return lesson if is_kept else lessons.reworded(lesson, report, rewording.reworded(report))
 
     def epoch() -> list[LinkerLesson]:
-        some = [varied(*each) for each in random.sample(sentences, int(_SENTENCE_SHARE * len(sentences)))]
+        drawn = sorted(random.sample(sentences, int(_SENTENCE_SHARE * len(sentences))), key=lambda x: x[0].language)
+        some = []
+        while drawn:
+            some.append(joined([varied(*drawn.pop()) for _ in range(min(len(drawn), random.choice(_JOINED)))]))
         pairs = zip(reports, tagged, strict=True)
         return some + [found if found and random.random() < _TAGGED_SHARE else varied(*own) for own, found in pairs]
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +70,15 @@ class Lessons:
             *_pairs(truths, bool(report.exam)),
         )
 
+    def reworded(self, lesson: LinkerLesson, report: LinkedReport, other: LinkedReport) -> LinkerLesson:
+        """The lesson of a report, for another wording of it."""
+        codes = lesson.codes.copy()
+        pairs = (pair for pair in zip(report.terms, other.terms, strict=True) if report.roles[pair[0].sentence] != "X")
+        for number, (old, new) in enumerate(pairs):
+            if new.codes != old.codes:
+                codes[number] = _codes(new)
+        return lesson._replace(inputs=self.linker_inputs(other, other.terms), codes=codes)
+
     def linker_inputs(self, report: LinkedReport, terms: list[Term]) -> Inputs:
         inputs = self._inputs(report, terms).with_roles(np.array([self.hints[f"role:{role}"] for role in report.roles]))
         return inputs.of_sentences(np.array(report.roles) != "X") if "X" in report.roles else inputs
@@ -78,6 +88,32 @@ class Lessons:
             return self.hints.setdefault(hint, len(self.hints))
 
         return read_inputs(report.folded, report.sentences, terms, lexicon(report.language), self._tokenizer, number)
+
+
+def joined(lessons: Sequence[LinkerLesson]) -> LinkerLesson:
+    """Unrelated texts as one, which teaches that a denial or a hedge ends with its sentence."""
+    inputs, tags, statuses, codes, *pairs = zip(*lessons, strict=True)
+    count = sum(map(len, tags))
+    links, same = np.full((2, count, count), UNKNOWN, np.int8)
+    start = 0
+    for own_links, own_same in zip(*pairs, strict=True):
+        own = slice(start, start := start + len(own_links))
+        links[own, own], same[own, own] = own_links, own_same
+    answers = (np.concatenate(each) for each in (tags, statuses, codes))
+    return LinkerLesson(reduce(_followed, inputs), *answers, links, same)  # type: ignore[call-arg]
+
+
+def _followed(first: Inputs, second: Inputs) -> Inputs:
+    tokens, sentences = len(first.tokens), len(first.sentence_hints)
+    moved = second._replace(
+        token_terms=np.where(second.token_terms > 0, second.token_terms + len(first.term_hints), 0),
+        token_sentences=second.token_sentences + sentences,
+        sentence_edges=second.sentence_edges + tokens,
+        term_edges=second.term_edges + tokens,
+        term_sentences=second.term_sentences + sentences,
+        term_clauses=second.term_clauses + first.term_clauses[-1],
+    )
+    return Inputs(*map(np.concatenate, zip(first, moved, strict=True)))
 
 
 def tagged_terms(reports: Sequence[LinkedReport], tagger: AnyTagger) -> list[list[Term]]:
