@@ -14,7 +14,7 @@ T = TypeVar("T")
 _ORDINARY = Report("ordinary", "CT of the chest. There is a 14 mm solid nodule in the right upper lobe.")
 # What code raises for a value that it did not foresee. Devices, files and imports raise others.
 _OF_VALUES = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, AssertionError, RecursionError)
-_SAFE_WORDS = re.compile(r"\bCU[A-Z]+_STATUS_[A-Z_]+|CUDA error: [\w -]+|No module named '[\w.]+'")
+_SAFE_WORDS = re.compile(r"\bCU[A-Z]+_STATUS_[A-Z_]+|CUDA error: [a-z][a-z -]+|No module named '[\w.]+'")
 
 
 def isolating(
