@@ -45,9 +45,10 @@ _QUERIES = {
         SELECT exam_date AS day, category AS name, count(*) AS number
         FROM follow_ups WHERE guideline = 'lung_rads' AND first_of_year AND {reports} GROUP BY 1, 2
     """,
+    # Of the whole registry, also on a run's page: a report is seldom overdue on the night that it arrives.
     "overdue": """
         SELECT CASE guideline WHEN 'lung_rads' THEN 'Lung-RADS ' || category ELSE 'Fleischner' END, count(*)
-        FROM overdue_follow_ups WHERE {reports} GROUP BY 1 ORDER BY 1 DESC
+        FROM overdue_follow_ups GROUP BY 1 ORDER BY 1 DESC
     """,
     "quarantine": f"SELECT code, count(*) FROM quarantine WHERE {_OF_RUN} GROUP BY 1 ORDER BY 2 DESC, 1",
     "review": f"""

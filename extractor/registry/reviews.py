@@ -23,7 +23,7 @@ Action = Literal["accept", "change", "add", "remove", "tag", "import"]
 _FORCED_EDITIONS: dict[str, Edition] = {"tnm8": 8, "tnm9": 9}  # as the end of a rules_version names them
 _STANDINGS = text("""
     SELECT r.report_id, r.status, r.replaced_by, r.patient_id, r.exam_date, r.age, r.rules_version, s.fault,
-           t.text_hash, coalesce(c.language, r.language) AS language,
+           r.report_status, t.text_hash, coalesce(c.language, r.language) AS language,
            coalesce(s.indication, (
                SELECT min(a.indication) FROM registry.reports j JOIN registry.source_reports a USING (report_id)
                WHERE j.replaced_by = r.report_id AND j.status = 'joined'
@@ -62,6 +62,8 @@ class Step(NamedTuple):
     made_by: str
     made_at: datetime
     is_current: bool  # false for a step on an earlier text of the exam
+    undone_by: str | None
+    undone_at: datetime | None
 
 
 class Standing(NamedTuple):
@@ -104,6 +106,7 @@ def read_standings(connection: Connection, report_ids: Collection[str]) -> dict[
         report = Report(
             row.report_id, "", row.patient_id, row.exam_date,
             language=row.language, indication=row.indication, age=row.age, fault=row.fault,
+            report_status=row.report_status,
         )  # fmt: skip
         standings[row.report_id] = Standing(
             report,
@@ -122,13 +125,13 @@ def read_standings(connection: Connection, report_ids: Collection[str]) -> dict[
 
 
 def read_steps(connection: Connection, report_id: str, text_hash: str) -> list[Step]:
-    """Those not undone, oldest first, on this text and on any that it took the place of."""
+    """Oldest first, undone or not, on this text and on any that it took the place of."""
     query = text("""
-        SELECT review_id, action, part, was, now, made_by, made_at, (report_id, text_hash) = (:id, :text_hash)
+        SELECT review_id, action, part, was, now, made_by, made_at, (report_id, text_hash) = (:id, :text_hash),
+               undone_by, undone_at
         FROM registry.reviews
         WHERE report_id = ANY(CAST(:id AS text) || ARRAY(
                   SELECT report_id FROM registry.reports WHERE replaced_by = :id))
-          AND undone_at IS NULL
         ORDER BY review_id
     """)
     return [Step(*row) for row in connection.execute(query, {"id": report_id, "text_hash": text_hash})]

@@ -21,7 +21,8 @@ class Case:
         self.report_id, self._pipeline = report_id, pipeline
         stored = corrections.read_text(registry, report_id)
         self.standing = reviews.read_standings(registry, [report_id])[report_id]
-        self.steps = reviews.read_steps(registry, report_id, stored.text_hash)
+        self.history = reviews.read_steps(registry, report_id, stored.text_hash)
+        self.steps = [step for step in self.history if step.undone_at is None]
         self.tagging = Tagging(stored, pipeline, self.standing.report.indication)
 
     @cached_property

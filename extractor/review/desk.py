@@ -17,6 +17,7 @@ from extractor.registry.connection import writing
 from extractor.registry.corrections import Correction, TextKey
 from extractor.registry.models import promoted_version
 from extractor.review.case import Case
+from extractor.review.consequences import drop_stage_of_lost_tumour, with_repeats
 from extractor.review.editing import edit_row, merged
 from extractor.review.entities import Tagging
 from extractor.review.fields import model_of
@@ -63,16 +64,20 @@ class Desk:
         part: str,
         seen: Mapping[str, Any] | None,
         changes: Mapping[str, Any] | None,
-    ) -> None:
+    ) -> bool:
+        """Returns whether the row has changed."""
         model_of(part)
         with self._changing(report_id, text_hash) as (case, key):
             sheet = case.sheet.model_copy(deep=True)
             old, new = edit_row(sheet, part, seen, changes, len(case.tagging.text))
             if old != new:
+                if part == "lesions":
+                    drop_stage_of_lost_tumour(case, sheet, old, new)
                 _check(case, sheet)
                 was, now = (row and row.model_dump() for row in (old, new))
                 action: reviews.Action = "change" if old and new else "add" if new else "remove"
                 reviews.add_step(self.registry, key, action, sheet, self.by, part=part, was=was, now=now)
+        return bool(old != new)
 
     def accept(self, report_id: str, version: str) -> None:
         with self._changing(report_id) as (case, key):
@@ -85,7 +90,7 @@ class Desk:
             sentences = _as_stored(case.sentences_that_train())
             reviews.add_step(self.registry, key, "accept", case.sheet, self.by, sentences=sentences)
 
-    def undo(self, report_id: str, review_id: int) -> None:
+    def undo(self, report_id: str, review_id: int) -> reviews.Step:
         """Takes back a report's last step, which must be this one."""
         with self._changing(report_id) as (case, key):
             if (step := case.last_step) is None or step.review_id != review_id:
@@ -96,6 +101,7 @@ class Desk:
                 for each in made:
                     corrections.forget_reviews(self.registry, key, each.start, each.end)
             reviews.undo_step(self.registry, review_id, self.by)
+        return step
 
     def tag(
         self, report_id: str, text_hash: str, spans: Iterable[Span], tag: str | None, code: str | None,
@@ -103,6 +109,7 @@ class Desk:
     ) -> None:  # fmt: skip
         """Replaces the entities at these spans. Of the corrections there, it may replace only the `known`."""
         with self._changing(report_id, text_hash) as (case, key):
+            spans = with_repeats(case, spans) if tag == "Old" else spans
             made = [case.tagging.correction(span, tag, code) for span in spans]
             replaced = [
                 old for old in case.tagging.stored.corrections if any(old.overlaps(new.start, new.end) for new in made)

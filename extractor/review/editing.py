@@ -20,6 +20,7 @@ _IDENTITY = {
     "stated": ("kind",),
     "exam": (),
 }
+_UNSAID = {"evidence"}  # fields that are about a row, and no part of what it says
 
 
 def edit_row(
@@ -162,14 +163,16 @@ def merged(before: Sheet, after: Sheet, own: Sheet) -> Sheet:
 
 def disputed(read: Sheet, own: Sheet) -> list[Span]:
     """The evidence of the rows on which the entities and the registrar disagree."""
-    return [
-        span
-        for part in Sheet.model_fields.keys() - {"exam"}
-        for pair in paired_rows(part, read.rows(part), own.rows(part))
-        if not all(pair) or pair[0].model_dump(exclude={"evidence"}) != pair[1].model_dump(exclude={"evidence"})
-        for row in filter(None, pair)
-        for span in row.evidence
-    ]
+    rows = [row for part, *pair in changed_rows(read, own) if part != "exam" for row in pair if row]
+    return [span for row in rows for span in row.evidence]
+
+
+def changed_rows(before: Sheet, after: Sheet) -> Iterator[tuple[str, Any, Any]]:
+    """The part, and the row before and after or None, wherever they differ in more than their evidence."""
+    for part in Sheet.model_fields:
+        for old, new in paired_rows(part, before.rows(part), after.rows(part)):
+            if not (old and new) or old.model_dump(exclude=_UNSAID) != new.model_dump(exclude=_UNSAID):
+                yield part, old, new
 
 
 def _follow_lesions(sheet: Sheet, earlier: list[Lesion]) -> None:

@@ -9,10 +9,15 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from pydantic import ValidationError
 
 from extractor.errors import InputError
+from extractor.facts.sizes import read_size
 from extractor.records.rows import Model, merged_spans
 from extractor.records.sheet import Sheet
 from extractor.resources import schema
+from extractor.review.stations import check_place, place_of
 from extractor.review.wording import WORDING, field_name
+from extractor.text.accents import Unaccented
+from extractor.text.fold import fold
+from extractor.text.lexicon import languages, lexicon
 
 _LUNG_RADS = sorted(schema("guidelines/lung_rads")["order"])
 _GROUPS = ["IA1", "IA2", "IA3", "IA", "IB", "IIA", "IIB", "II", "IIIA", "IIIB", "IIIC", "III", "IVA", "IVB", "IV"]
@@ -28,6 +33,7 @@ _CHOICES = {
 # What is corrected most often takes the fewest keys to reach.
 _FIRST = (
     "region",
+    "stations",
     "finding",
     "kind",
     "long_mm",
@@ -39,7 +45,8 @@ _FIRST = (
     "density",
 )
 _CODE = re.compile(r"[a-z0-9_]{1,40}")  # analysts read these columns, so they take no free text
-_STATION = re.compile(r"(?:[1-9]|1[0-4])[RLAP]?")
+_NUMBER = re.compile(r"(\d+(?:\.\d*|,\d{1,2})?|\.\d+) ?(\D*)")  # "1,200" could be either of two numbers
+LOBES = {lobe: {"side": place.split()[0]} for place, lobe in schema("anatomy")["lobes"].items()}
 
 
 class Field(NamedTuple):
@@ -80,21 +87,21 @@ def _leaves(annotation: Any) -> Iterator[Any]:
 
 def checked_row(part: str, values: Mapping[str, Any], changes: Mapping[str, Any], text_length: int) -> Any:
     """The row of `values` with these changes. Only the changes are held to the form's choices."""
+    fields = {field.name: field for field in fields_of(part)}
+    changes = {name: _checked(fields[name], value) if name in fields else value for name, value in changes.items()}
     values = {**values, **changes}
-    if (lobe := values.get("lobe")) and "lobe" in changes and not changes.get("side"):
-        values["side"] = "right" if str(lobe).startswith("R") else "left"
+    implied = LOBES.get(changes.get("lobe") or "") or place_of(changes.get("stations") or [])
+    values |= {name: value for name, value in implied.items() if not changes.get(name)}
     if "suspicion" in changes:
         values["suspicion_assertion"] = values["suspicion"] and (values.get("suspicion_assertion") or "present")
     try:
         row: Any = model_of(part).model_validate(values)
     except ValidationError as error:
-        fault = error.errors(include_input=False)[0]
-        raise InputError(f"{field_name(str(fault['loc'][0]))}: {fault['msg'].lower()}.") from None
-    for field in fields_of(part):
-        if field.name in changes and (value := getattr(row, field.name)) is not None:
-            setattr(row, field.name, _checked(field, value))
-    if getattr(row, "lobe", None) and row.side != ("right" if row.lobe.startswith("R") else "left"):
+        raise InputError(f"{field_name(str(error.errors()[0]['loc'][0]))} needs an answer.") from None
+    if getattr(row, "lobe", None) and row.side != LOBES[row.lobe]["side"]:
         raise InputError(f"The lobe {row.lobe} is not on that side.")
+    if part == "nodes" and not changes.keys().isdisjoint({"region", "side", "stations"}):
+        check_place(row)
     if "evidence" in changes:
         if not row.evidence or not all(0 <= start < end <= text_length for start, end in row.evidence):
             raise InputError("A row needs evidence: select the words of the report that it rests on.")
@@ -104,17 +111,30 @@ def checked_row(part: str, values: Mapping[str, Any], changes: Mapping[str, Any]
 
 def _checked(field: Field, value: Any) -> Any:
     name = field_name(field.name)
-    if field.kind == "number" and not 0 < value < math.inf:
-        raise InputError(f"{name} must be a number above 0.")
-    if field.kind in ("number", "flag"):
+    if value is None or field.kind == "flag":
         return value
-    values = value if isinstance(value, list) else [value]
+    if field.kind == "number":
+        return _number(field, value)
+    values = list(map(str, value if isinstance(value, list) else [value]))
     if field.choices:
         if not set(values) <= set(field.choices):
             raise InputError(f"{name} must be one of {', '.join(field.choices)}.")
     elif field.name == "stations":
-        if not all(map(_STATION.fullmatch, values := [each.upper() for each in values])):
-            raise InputError("Stations are written as 4R, 7.")
+        values = [each.upper() for each in values]
     elif not all(map(_CODE.fullmatch, values := ["_".join(each.lower().split()) for each in values])):
         raise InputError(f"{name} takes a short English code, such as {'kidney' if field.kind == 'code' else 'tiny'}.")
     return sorted(set(values)) if isinstance(value, list) else values[0]
+
+
+def _number(field: Field, value: Any) -> float:
+    """A size may be written as a report writes it, in any of the languages: 47, 47mm or 4,7 cm."""
+    is_size = field.name.endswith("_mm")
+    found = _NUMBER.fullmatch(written := fold(Unaccented(str(value)).text).strip())
+    number = float(found[1].replace(",", ".")) if found and not found[2] else 0.0
+    for known in map(lexicon, languages()) if found and is_size else ():
+        if found and any(known.pattern("units", unit).fullmatch(found[2]) for unit in ("cm", "mm")):
+            number = max(read_size(written, known).millimetres(None), default=0.0)
+    if not 0 < number < math.inf:
+        example = "47, 47 mm or 4.7 cm" if is_size else "12"
+        raise InputError(f"{field_name(field.name)} takes one number above 0, such as {example}.")
+    return number

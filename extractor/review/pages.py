@@ -8,10 +8,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from extractor.review.fields import LOBES, fields_of
+from extractor.review.stations import STATIONS
 from extractor.review.view import View
-from extractor.review.wording import TAGS, WORDING, field_name, plain, reason_name, visible
+from extractor.review.wording import TAGS, WORDING, counted, field_name, plain, reason_name, row_name, visible
 
 _TEMPLATES = Path(__file__).with_name("templates")
+# They run as one script, in this order.
+_SCRIPTS = ("evidence", "calls", "screens", "dialogs", "selection", "forms", "steps", "keys")
 
 
 @cache
@@ -19,7 +23,9 @@ def _environment() -> Environment:
     environment = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined)
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.globals |= {"TAGS": TAGS, "WORDING": WORDING}
-    environment.filters |= {each.__name__: each for each in (field_name, plain, reason_name, visible)}
+    environment.filters |= {
+        each.__name__: each for each in (counted, field_name, plain, reason_name, row_name, visible)
+    }
     return environment
 
 
@@ -27,10 +33,9 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
-def render_page(template: str, styles: Iterable[str], scripts: Iterable[str], **values: object) -> str:
-    style, script = (
-        "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in names) for names in (styles, scripts)
-    )
+def _render_page(template: str, styles: Iterable[str], scripts: Iterable[str], **values: object) -> str:
+    style = "\n".join((_TEMPLATES / "styles" / f"{name}.css").read_text(encoding="utf-8") for name in styles)
+    script = "\n".join((_TEMPLATES / "scripts" / f"{name}.js").read_text(encoding="utf-8") for name in scripts)
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
@@ -43,4 +48,15 @@ def _digest(content: str) -> str:
 
 
 def show_page(views: Iterable[View]) -> str:
-    return render_page("show.html", ["report.css"], ["evidence.js"], views=views)
+    return _render_page("show.html", ["report"], ["evidence"], views=views)
+
+
+def review_page(by: str, first: dict[str, str]) -> str:
+    """`first` is the call that the page begins with."""
+    forms = {part: fields_of(part) for part in WORDING["parts"]}
+    places = {"lobe": LOBES, "stations": STATIONS}
+    return _render_page("review.html", ["report", "review"], _SCRIPTS, by=by, first=first, forms=forms, places=places)
+
+
+def refusal_page() -> str:
+    return _render_page("refusal.html", ["report"], [])

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from extractor.review.view import Line, View, family_of
-from extractor.review.wording import visible
+from extractor.review.wording import WORDING, visible
 
 _STYLES = {
     "Lesion": "bold yellow", "Place": "blue", "Size": "green", "Sign": "cyan", "Verdict": "bold red", "Cue": "magenta",
@@ -34,6 +34,7 @@ def print_view(view: View, console: Console) -> None:
 
 def _facts(view: View) -> Group:
     parts: list[RenderableType] = [Text(visible(each), "yellow") for each in view.notices]
+    parts += [Text(WORDING["preliminary"], "yellow")] * view.is_preliminary
     parts += [Text(f"Needs review: {each[0].lower()}{each[1:]}", "yellow") for each in view.reasons]
     parts += [Text(visible(view.status), "green")] if view.status else []
     for verdict in view.verdicts:
@@ -44,8 +45,13 @@ def _facts(view: View) -> Group:
     if view.history:
         parts.append(Text("\nHistory", "bold"))
         parts += [
-            Text(f"  {visible(signed)}: {what}{'' if is_current else ' (on an earlier text)'}")
-            for signed, what, is_current in view.history
+            Text.assemble(
+                f"  {each.signed}: {each.what}",
+                " (on an earlier text)" * (not each.is_current),
+                f" (undone by {each.undone})" * bool(each.undone),
+                style="dim" if each.undone else "",
+            )
+            for each in view.history
         ]
     return Group(*parts)
 

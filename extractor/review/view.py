@@ -1,7 +1,7 @@
 """A report laid out for a reader: its text in highlighted pieces, its stage with the reasons, and its rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -9,8 +9,10 @@ from extractor.records.guideline_results import Reason
 from extractor.records.record import Record
 from extractor.records.rows import Model, Span
 from extractor.records.sheet import Sheet
-from extractor.review.wording import TAGS, WORDING, describe_row, describe_step, plain, reason_name, visible
+from extractor.review.consequences import grounds_without_tumour
+from extractor.review.wording import TAGS, WORDING, describe_row, describe_step, plain, reason_name, signature, visible
 from extractor.source.report import Report
+from extractor.source.settings import SourceSettings
 from extractor.tagging.entities import Entity
 from extractor.tagging.tags import tagged_spans
 
@@ -47,6 +49,15 @@ class Verdict(NamedTuple):
     notes: list[str]
 
 
+class Past(NamedTuple):
+    """A registrar's step."""
+
+    what: str
+    signed: str
+    is_current: bool  # on this text
+    undone: str  # by whom and when
+
+
 @dataclass
 class View:
     report: Report
@@ -56,7 +67,7 @@ class View:
     extracted: Record | None = None  # the extractor's own, where a registrar's facts are shown
     status: str = ""
     notices: list[str] = field(default_factory=list)
-    history: list[tuple[str, str, bool]] = field(default_factory=list)  # who and when, what, and on this text or not
+    history: list[Past] = field(default_factory=list)
 
     @property
     def about(self) -> list[str]:
@@ -64,6 +75,11 @@ class View:
         patient = report.patient_id and f"patient {report.patient_id}"
         facts = [patient, report.exam_date, record and record.language, record and record.indication]
         return [visible(str(each)) for each in facts if each]
+
+    @property
+    def is_preliminary(self) -> bool:
+        """A file's report still has its source's word for that."""
+        return SourceSettings().status_by_word().get(self.report.report_status or "") == "preliminary"
 
     @property
     def reasons(self) -> list[str]:
@@ -162,17 +178,22 @@ def view_of_record(report: Report, entities: Iterable[Entity], record: Record) -
 def view_of_case(case: "Case", *, editable: bool) -> View:
     """As the registry holds it or, for editing, with all that the stage is derived from."""
     standing, stored = case.standing, case.standing.record
-    report = Report(case.report_id, case.tagging.text, standing.report.patient_id, standing.report.exam_date)
+    report = replace(standing.report, text=case.tagging.text)
     view = (
         view_of_record(report, case.tagging.entities, stored) if stored else View(report, case.tagging.entities, None)
     )
     if standing.sheet and standing.reviewed_at:
         view.extracted = standing.extracted
         done = "Accepted" if standing.accepted else "Corrected"
-        view.status = f"{done} by {standing.reviewed_by}, {standing.reviewed_at.astimezone():%Y-%m-%d %H:%M}"
+        view.status = f"{done} by {signature(standing.reviewed_by, standing.reviewed_at)}"
     view.history = [
-        (f"{step.made_by}, {step.made_at.astimezone():%Y-%m-%d %H:%M}", visible(describe_step(step)), step.is_current)
-        for step in reversed(case.steps)
+        Past(
+            visible(describe_step(step)),
+            signature(step.made_by, step.made_at),
+            step.is_current,
+            signature(step.undone_by, step.undone_at) if step.undone_at else "",
+        )
+        for step in reversed(case.history)
     ]
     if stored is None or (editable and case.obstacle):
         view.notices = [case.obstacle or ""]
@@ -183,4 +204,7 @@ def view_of_case(case: "Case", *, editable: bool) -> View:
             view.notices.append("These rows are not in the registry. Changing or accepting them admits the report.")
         elif headline(stored) != headline(view.record):
             view.notices.append(f"The registry holds {headline(stored)}, from an earlier model or rules.")
+        if standing.sheet and (grounds := grounds_without_tumour(view.record, case.sheet)) is not None:
+            because = " and ".join(WORDING["grounds"][each] for each in grounds or ["staging"])
+            view.notices.append(WORDING["grounds"]["notice"].format(because=because))
     return view

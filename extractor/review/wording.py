@@ -3,9 +3,11 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from extractor.registry.review_queue import COUNTED_UP_TO
 from extractor.registry.reviews import Step
 
 WORDING = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -96,12 +98,33 @@ def describe_step(step: Step) -> str:
         if not made:
             return f"withdrew the tag of “{step.was[0]['words']}”"
         return f"tagged {', '.join(dict.fromkeys(made))}"
-    row = f"{WORDING['parts'][step.part]['row']} {describe_row(step.was or step.now)[0]}".strip()
-    if step.action != "change":
-        return f"{'added' if step.action == 'add' else 'removed'} {row}"
+    return describe_change(step.part or "", step.was, step.now)
+
+
+def row_name(part: str, row: Mapping[str, Any]) -> str:
+    return f"{WORDING['parts'][part]['row']} {describe_row(row)[0]}".strip()
+
+
+def describe_change(part: str, was: Any, now: Any) -> str:
+    """Of one row, as a mapping or None."""
+    row = row_name(part, was or now)
+    if not (was and now):
+        return f"{'added' if now else 'removed'} {row}"
     changes = [
-        "evidence" if name == "evidence" else f"{field_name(name).lower()} {plain(step.was.get(name))} → {plain(value)}"
-        for name, value in step.now.items()
-        if value != step.was.get(name)
+        "evidence" if name == "evidence" else f"{field_name(name).lower()} {plain(was.get(name))} → {plain(value)}"
+        for name, value in now.items()
+        if value != was.get(name)
     ]
     return f"changed {row}: {'; '.join(changes)}"
+
+
+def sentence(words: str) -> str:
+    return visible(f"{words[:1].upper()}{words[1:]}.")
+
+
+def signature(name: str | None, moment: datetime) -> str:
+    return visible(f"{name}, {moment.astimezone():%Y-%m-%d %H:%M}")
+
+
+def counted(number: int) -> str:
+    return f"{number:,}{'+' * (number == COUNTED_UP_TO)}"

@@ -8,7 +8,7 @@ from extractor.analysis.summary import write_summary
 from extractor.cli import app
 from extractor.errors import ConfigError
 from tests.analysis.cohort import REPORTS, report
-from tests.site import MARKER, lesion
+from tests.site import MARKER, lesion, screen
 
 MARKUP = "<img src=x onerror=alert(1)></td>肺&amp;"
 
@@ -49,6 +49,23 @@ def test_the_page_shows_the_registry(analyst_url, page, tmp_path):
     assert MARKER not in page.content() and "HYPERLINK" not in page.content()
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 380
+
+
+def test_a_runs_page_counts_all_who_are_overdue_and_its_tables_hide_no_row(site, page, tmp_path):
+    site.add_all(report(f"r{year}", f"p{year}", f"{year}-01-05", lung_rads=screen("3")) for year in range(1995, 2021))
+    site.run()
+    site.run()
+    write_summary(site.registry_url, tmp_path / "page.html", "latest")
+    page.goto((tmp_path / "page.html").as_uri())
+    assert (figures(page)["Exams"], figures(page)["Overdue"], cells(page, "overdue")[-1]) == ("0", "26", "26")
+
+    write_summary(site.registry_url, tmp_path / "page.html")
+    page.reload()
+    page.click("#lung-rads summary")
+    for media in ("screen", "print"):
+        page.emulate_media(media=media)
+        last, pane = (page.locator(f"#lung-rads {each}").last.bounding_box() for each in ("tr", ".scroll"))
+        assert last["y"] + last["height"] <= pane["y"] + pane["height"] + 1
 
 
 def test_a_run_shows_its_own_reports_and_stored_text_as_text(site, page, tmp_path):

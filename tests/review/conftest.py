@@ -1,6 +1,9 @@
+import threading
+
 import pytest
 
-from tests.review.registrar import CANCER, UNSTAGED, registrar
+from extractor.review import server
+from tests.review.registrar import CANCER, PIPELINES, TOKEN, UNSTAGED, registrar
 
 
 @pytest.fixture
@@ -17,3 +20,28 @@ def site(site, pipeline):
 def ana(site):
     with registrar(site, "ana") as desk:
         yield desk
+
+
+@pytest.fixture
+def app(ana):
+    """The page of a third registrar, cy."""
+    return server.create_app(ana.registry.engine, PIPELINES, "cy", TOKEN)
+
+
+@pytest.fixture
+def press(app, page):
+    """Opens the page. Then presses keys and types 'words, each once the page has answered the last."""
+    listening = server.listen(app, 0)
+    threading.Thread(target=listening.run, daemon=True).start()
+
+    def press(*keys: str) -> None:
+        page.wait_for_selector('body[aria-busy="false"]')
+        for key in keys:
+            page.keyboard.insert_text(key[1:]) if key.startswith("'") else page.keyboard.press(key)
+            page.wait_for_selector('body[aria-busy="false"]')
+
+    page.goto(f"http://{server.HOST}:{listening.effective_port}/?token={TOKEN}")
+    press()
+    yield press
+    listening.task_dispatcher.shutdown()
+    listening.trigger.pull_trigger(listening.close)

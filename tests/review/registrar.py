@@ -13,6 +13,7 @@ CANCER = (
 )
 UNSTAGED = "CT chest. There is a 25 mm mass in the left lower lobe. Enlarged left hilar lymph nodes measure 15 mm."
 PIPELINES = Pipelines()
+TOKEN = "the-token"
 
 
 def span_of(words: str, text: str = CANCER) -> tuple[int, int]:

@@ -9,9 +9,12 @@ import pytest
 from extractor.errors import InputError
 from extractor.guidelines.derivation import record_of_sheet
 from extractor.records.sheet import Sheet
+from extractor.registry.corrections import StoredText
 from extractor.resources import REGRESSION_SET, schema
 from extractor.review.editing import disputed, edit_row, merged, with_rows_of
+from extractor.review.entities import Tagging
 from extractor.review.fields import fields_of
+from extractor.review.suggestions import suggested_values
 from extractor.review.wording import TAGS, WORDING
 from extractor.source.report import Report
 
@@ -82,6 +85,49 @@ def test_the_stage_and_the_lung_metastasis_follow_a_change(pipeline, edits, tnm,
     assert [row.assertion for row in record.metastases if row.site == "lung"] == lung
 
 
+@pytest.mark.parametrize("written", [47, "47", "47mm", "47.0 MM", "4,7 cm", "４７毫米", "4.7厘米", "47 milímetros"])
+def test_a_size_is_taken_as_a_report_writes_it(pipeline, written):
+    assert edited(pipeline, SPREAD, ("lesions", 0, {"long_mm": written})).lesions[0].long_mm == 47
+
+
+@pytest.mark.parametrize(
+    ("stations", "place", "n"),
+    [
+        (["4l"], ("mediastinal", "left"), "N3"),
+        (["4"], ("mediastinal", "right"), "N2"),
+        (["4R", "2L"], ("mediastinal", "bilateral"), "N3"),
+        (["5"], ("mediastinal", None), "N3"),
+        (["7"], ("subcarinal", None), "N2"),
+        (["1R"], ("supraclavicular", "right"), "N3"),
+    ],
+)
+def test_a_nodes_place_follows_its_stations(pipeline, stations, place, n):
+    added = ("nodes", None, {"stations": ["10R"], "evidence": [[0, 2]]})
+    record = edited(pipeline, SPREAD, added, ("nodes", 0, {"stations": stations}))
+    assert ((record.nodes[0].region, record.nodes[0].side), record.stage.n) == (place, n)
+
+
+@pytest.mark.parametrize(
+    ("part", "words", "values"),
+    [
+        ("nodes", "a 4L node of 1.8 x 1.2 cm", ["mediastinal", "left", 12, ["4L"]]),
+        ("nodes", "the right lower paratracheal node", ["mediastinal", "right", ["4R"]]),
+        ("nodes", "the left hilar node of 11 mm", ["hilar", "left", 11]),
+        ("nodes", "隆突下淋巴结，短径12mm", ["subcarinal", 12, ["7"]]),
+        ("nodes", "the nodes at 4R and 7", []),
+        ("lesions", "nódulo sólido de 9 x 7 mm en el lóbulo inferior izquierdo", ["left", "LLL", "solid", 9, 7]),
+        ("lesions", "右肺上叶磨玻璃结节", ["right", "RUL", "ground_glass"]),
+        ("findings", "there is a left pleural effusion", ["left", "pleural_effusion"]),
+        ("metastases", "a spot in the liver", ["liver"]),
+    ],
+)
+def test_a_new_rows_form_is_filled_from_its_words(pipeline, part, words, values):
+    tagging = Tagging(StoredText(Report("r", words), ""), pipeline, None)
+    assert sorted(suggested_values(tagging, part, (0, len(words))).values(), key=str) == sorted(
+        [float(each) if isinstance(each, int) else each for each in values], key=str
+    )
+
+
 def test_the_screening_categories_follow_a_change(pipeline):
     assert edited(pipeline, SCREEN).lung_rads.category == "2"
     assert edited(pipeline, SCREEN, ("lesions", 0, {"long_mm": 9})).lung_rads.category == "4A"
@@ -97,7 +143,16 @@ def test_the_screening_categories_follow_a_change(pipeline):
     [
         (("lesions", 0, {"long_mm": "nan"}), "above 0"),
         (("lesions", 0, {"solid_mm": -1}), "above 0"),
-        (("lesions", 0, {"long_mm": "3 cm"}), "Long axis, mm: input should be a valid number"),
+        (("lesions", 0, {"long_mm": "3 x 2 cm"}), "Long axis, mm takes one number"),
+        (("lesions", 0, {"long_mm": "3 inches"}), "such as 47, 47 mm"),
+        (("lesions", 0, {"volume_mm3": "1,200"}), "takes one number"),
+        (("nodes", None, {"region": None, "evidence": [[0, 2]]}), "Region needs an answer"),
+        (("nodes", None, {"region": "hilar", "stations": ["4L"]}), "4L is mediastinal, not hilar"),
+        (("nodes", None, {"side": "right", "stations": ["4L"]}), "4L is on the left"),
+        (("nodes", None, {"side": "right", "stations": ["5"]}), "5 is on the left"),
+        (("nodes", None, {"side": "left", "stations": ["4L", "4R"]}), "on both sides"),
+        (("nodes", None, {"side": "left", "stations": ["7"]}), "7 has no side"),
+        (("nodes", None, {"stations": ["7", "4R"]}), "different regions"),
         (("lesions", 0, {"side": "left"}), "not on that side"),
         (("lesions", 0, {"traits": ["右肺"]}), "short English code"),
         (("lesions", 0, {"evidence": [[5, 9999]]}), "needs evidence"),

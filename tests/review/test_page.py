@@ -2,44 +2,17 @@
 
 import signal
 import subprocess
-import threading
 import urllib.request
 from functools import partial
 
-import pytest
-
-from extractor.review import server
-from tests.review.registrar import CANCER, PIPELINES, stage_of
+from extractor.review import calls
+from tests.review.registrar import CANCER, TOKEN, stage_of
 from tests.site import CTREG, MARKER
 
-TOKEN = "the-token"
 ODD = (
     "胸部CT𠮷😀\r\n<img src=x onerror=alert(1)></script>\x1b[2J\u202e\r\n"
     "右肺上叶见肿块𠀀，大小约42mm×35mm，考虑肺癌。𩸽第5肋异样。"
 )
-
-
-@pytest.fixture
-def app(ana):
-    return server.create_app(ana.registry.engine, PIPELINES, "cy", TOKEN)
-
-
-@pytest.fixture
-def press(app, page):
-    """Opens the page. Then presses keys and types words, each once the page has answered the last."""
-    listening = server.listen(app, 0)
-    threading.Thread(target=listening.run, daemon=True).start()
-
-    def press(*keys: str) -> None:
-        for key in keys:
-            page.keyboard.insert_text(key[1:]) if key.startswith("'") else page.keyboard.press(key)
-            page.wait_for_selector('body[aria-busy="false"]')
-
-    page.goto(f"http://{server.HOST}:{listening.effective_port}/?token={TOKEN}")
-    press("Shift")
-    yield press
-    listening.task_dispatcher.shutdown()
-    listening.trigger.pull_trigger(listening.close)
 
 
 def test_a_registrar_works_by_keyboard_alone(site, ana, page, press):
@@ -47,9 +20,9 @@ def test_a_registrar_works_by_keyboard_alone(site, ana, page, press):
         return page.inner_text(".verdict h2")
 
     assert (page.inner_text("h1"), stage()[:10]) == ("r2", "Fleischner")
-    press("e", "'2,5 cm", "Enter")
-    assert "valid number" in page.inner_text("dialog[open] .error")
-    press("Control+a", "'31,5", *["Tab"] * 4, "p", "Enter")
+    press("e", "'big", "Enter")
+    assert "takes one number above 0, such as 47, 47 mm" in page.inner_text("dialog[open] .error")
+    press("Control+a", "'3,15cm", *["Tab"] * 4, "p", "Enter")
     assert (stage(), stage_of(site, "r2")) == ("Stage IIB T2a N1 M0", "T2a N1 M0 IIB")
     press("j", "x")
     assert stage() == "Stage IB T2a N0 M0"
@@ -125,7 +98,7 @@ def test_nothing_is_served_without_the_token_and_no_failure_quotes_a_report(site
         400
     ] * 3
 
-    monkeypatch.setattr(server, "view_of_case", lambda case, editable: int(MARKER + CANCER))
+    monkeypatch.setattr(calls, "view_of_case", lambda case, editable: int(MARKER + CANCER))
     failed = call()
     assert (failed.status_code, "ValueError" in caplog.text, MARKER in caplog.text + failed.text) == (500, True, False)
 
@@ -139,7 +112,7 @@ def test_the_command_prints_a_link_on_loopback_and_stops_cleanly(site):
             greeting, link = running.stdout.readline(), running.stdout.readline().strip()
             assert ("as ana" in greeting, link.startswith("http://127.0.0.1:")) == (True, True)
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(link) as answer:
-                assert b"data-report='\"r1\"'" in answer.read()
+                assert b'"report_id": "r1"' in answer.read()
         finally:
             running.send_signal(signal.SIGINT)
         assert (running.stdout.read(), running.wait()) == ("", 0)

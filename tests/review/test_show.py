@@ -65,6 +65,23 @@ def test_a_stored_report_is_shown_as_corrected(site, ana):
     assert "\x1b" not in ctreg(site, "show", "r3") + ctreg(site, "correct", "r3")
 
 
+def test_the_page_says_what_is_preliminary_and_what_evidence_is_out_of_view(site, page, tmp_path):
+    filler = "The heart is normal.\n" * 60
+    text = f"FINDINGS: A 42 mm mass in the right upper lobe.\n{filler}IMPRESSION: Right upper lobe mass, a lung cancer."
+    site.add("r3", text, report_status="prelim")
+    site.run()
+    assert "This report is preliminary" in ctreg(site, "show", "r3")
+    (file := tmp_path / "in.jsonl").write_text(json.dumps({"report_id": "r3", "text": text, "report_status": "Draft"}))
+    show(file, "--html", path := tmp_path / "report.html")
+    page.goto(path.as_uri())
+    assert (page.inner_text("header .badge"), "Click a row" in page.inner_text(".legend")) == ("Preliminary", True)
+    page.click(".line[data-part=lesions]")
+    assert page.locator(".more:visible").all_inner_texts() == ["↓ More evidence below"]
+    page.click(".more:visible")
+    page.wait_for_selector("[data-more=above]")
+    assert page.locator(".more:visible").count() == 1
+
+
 def test_the_page_shows_text_as_text_and_underlines_a_rows_evidence(page, tmp_path):
     show("--text", f"😀 {UNRULY}", "--html", path := tmp_path / "report.html")
     page.goto(path.as_uri())
