@@ -32,9 +32,12 @@ CONTRACT_TABLES = (
 )  # fmt: skip
 COUNTING_TABLES = (
     "exams", "exam_facts", "patients", "stage_reasons", "stage_by_year", "cancer_facts", "nodule_timelines",
-    "follow_ups", "lung_rads_by_year", "overdue_follow_ups",
+    "follow_ups", "lung_rads_by_year", "overdue_follow_ups", "cases", "case_exams",
 )  # fmt: skip
-ANALYST_TABLES = (*CONTRACT_TABLES, *COUNTING_TABLES, "fleischner", "runs", "quality_results", "held_batches")
+ANALYST_TABLES = (
+    *CONTRACT_TABLES, *COUNTING_TABLES, "fleischner", "recommendations", "statements", "outcomes", "runs",
+    "quality_results", "held_batches",
+)  # fmt: skip
 MARKER = "ZQXMARKER"
 
 
@@ -143,7 +146,7 @@ class Site:
 
     def snapshot(self) -> dict[str, list[tuple]]:
         """All that an analyst can see, but for which run wrote it."""
-        tables = (*CONTRACT_TABLES, "report_texts")
+        tables = (*CONTRACT_TABLES, "cases", "follow_ups", "report_texts")
         query = " UNION ALL ".join(f"SELECT '{name}', to_jsonb(x) - 'run_id' FROM registry.{name} x" for name in tables)
         rows = self.rows(f"{query} ORDER BY 1, 2")
         return {name: [row for table, row in rows if table == name] for name in tables}

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from extractor.analysis.dictionary import read_dictionary
 from extractor.analysis.tables import COUNTING, REPORTED, WITH_TEXT
 from extractor.errors import ConfigError, InputError
-from extractor.resources import schema
+from extractor.guidelines.topography import SITES
 
 Kind = Literal["text", "list", "integer", "number", "boolean", "date", "time"]
 Advance = Callable[[int], None]  # is told how many more rows are done
@@ -24,7 +24,7 @@ _KINDS: dict[int, Kind] = {
     1082: "date", 1184: "time", 1007: "list", 1009: "list",
 }  # fmt: skip
 _SITE = "icd_o_3_site"
-_SITE_MEANING = "The ICD-O-3 topography code of the lobe. The lung's own code where no single lobe is known."
+_SITE_MEANING = "The ICD-O-3 topography code of the place. The lung's own code where none is known."
 
 
 class Field(NamedTuple):
@@ -145,16 +145,19 @@ def _described(connection: Connection, query: str) -> tuple[str, list[Field]]:
 
 
 def _with_site(fields: list[Field]) -> list[Field]:
-    codes = schema("icd_o_3")
-    cases = " ".join(f"WHEN '{lobe}' THEN '{code}'" for lobe, code in codes["lobes"].items())
-    widened = []
-    for field in fields:
-        widened.append(field)
-        if field.name == "lobe":
-            widened.append(
-                Field(_SITE, "text", f"CASE {field.sql} {cases} ELSE '{codes['no_lobe']}' END", _SITE_MEANING)
-            )
-    return widened
+    """Beside the lobe. A table that stores none gets it by the same codes."""
+    by_name = {field.name: field for field in fields}
+    if "lobe" not in by_name:
+        return fields
+    cases = [f"WHEN {by_name['lobe'].sql} = '{lobe}' THEN '{code}'" for lobe, code in SITES["lobes"].items()]
+    if traits := by_name.get("traits"):
+        cases += [f"WHEN {traits.sql}::jsonb ? '{trait}' THEN '{code}'" for trait, code in SITES["traits"].items()]
+    site = by_name.get(_SITE) or Field(
+        _SITE, "text", f"CASE {' '.join(cases)} ELSE '{SITES['no_lobe']}' END", _SITE_MEANING
+    )
+    others = [field for field in fields if field is not site]
+    after = others.index(by_name["lobe"]) + 1
+    return [*others[:after], site, *others[after:]]
 
 
 def _cursor(connection: Connection) -> Any:

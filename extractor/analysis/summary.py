@@ -47,7 +47,8 @@ _QUERIES = {
     """,
     # Of the whole registry, also on a run's page: a report is seldom overdue on the night that it arrives.
     "overdue": """
-        SELECT CASE guideline WHEN 'lung_rads' THEN 'Lung-RADS ' || category ELSE 'Fleischner' END, count(*)
+        SELECT CASE guideline WHEN 'lung_rads' THEN 'Lung-RADS ' || category WHEN 'work_up' THEN 'Work-up'
+                              ELSE initcap(guideline) END, count(*)
         FROM overdue_follow_ups GROUP BY 1 ORDER BY 1 DESC
     """,
     "quarantine": f"SELECT code, count(*) FROM quarantine WHERE {_OF_RUN} GROUP BY 1 ORDER BY 2 DESC, 1",

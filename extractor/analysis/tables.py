@@ -5,8 +5,10 @@ _OF_A_REPORT = "report_id, position"
 # Made from final reports and affirmed facts alone.
 COUNTING = {
     "patients": "patient_id",
-    "tumors": "patient_id, first_date, report_id",
-    "stage_reasons": "patient_id, first_date, report_id",
+    "cases": "patient_id, suspected_date, case_id",
+    "case_exams": "case_id, report_id",
+    "tumors": "patient_id, first_date, report_id, tumor_id",
+    "stage_reasons": "patient_id, first_date, report_id, tumor_id",
     "stage_by_year": "year, stage",
     "cancer_facts": "report_id, fact, name",
     "nodules": "patient_id, first_date, nodule_id",
@@ -25,6 +27,9 @@ REPORTED = {
     "findings": _OF_A_REPORT,
     "invasions": _OF_A_REPORT,
     "metastases": _OF_A_REPORT,
+    "recommendations": _OF_A_REPORT,
+    "statements": _OF_A_REPORT,
+    "outcomes": "outcome_id",
     "staging": "report_id",
     "screening": "report_id",
     "fleischner": "report_id",

@@ -11,7 +11,7 @@ from extractor.resources import schema
 
 _TABLES = schema("guidelines/fleischner")
 _OUT_OF_SCOPE = {"other_cancer", "known_cancer", "known_lung_cancer", "immunosuppressed"}
-_MASS_MM = 30
+_MASS_MM = schema("guidelines/cases")["mass_over_mm"]
 
 
 def fleischner(facts: ReportFacts, age: int | None, exam_date: date | None) -> Fleischner | None:

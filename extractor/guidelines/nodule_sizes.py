@@ -2,7 +2,7 @@
 
 import calendar
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
 from extractor.records.rows import Lesion
@@ -28,7 +28,13 @@ def band(table: Mapping[str, float], value: float) -> str:
 
 
 def months_after(day: date | None, months: int | None) -> date | None:
-    if day is None or months is None or day.year >= date.max.year - 1:
+    if day is None or months is None or day.year + months // 12 >= date.max.year - 1:
         return None
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def time_after(day: date | None, count: int | None, unit: str | None) -> date | None:
+    if unit == "months" or day is None or count is None or day.year >= date.max.year - 1:
+        return months_after(day, count)
+    return day + timedelta(days=count * (7 if unit == "weeks" else 1))

@@ -11,6 +11,11 @@ def is_called(lesion: Lesion, *suspicions: str) -> bool:
     return lesion.suspicion in suspicions and lesion.suspicion_assertion in ("present", "probable")
 
 
+def is_spread(lesion: Lesion) -> bool:
+    """Beside a tumour, a nodule that is only called malignant is a separate tumour nodule, and no primary."""
+    return "only_called_malignant" in lesion.traits and lesion.density not in ("ground_glass", "part_solid")
+
+
 def infer_indication(facts: ReportFacts) -> str | None:
     if "known_lung_cancer" in facts.context:
         return "staging"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from functools import cache
 
+from extractor.guidelines.primary import is_spread
 from extractor.guidelines.tnm import TNM, Call, highest, m_calls, n_calls, rank, t_by_size, t_calls
 from extractor.records.guideline_results import Edition, Reason, Stage, Tnm
 from extractor.records.report_facts import Deposit, ReportFacts
@@ -68,6 +69,24 @@ def derive_stage(facts: ReportFacts, tumours: list[Lesion], edition: Edition) ->
     )
 
 
+def lesser_stage(main: Stage, lesions: list[Lesion], position: int) -> Stage:
+    """Of a primary beside the one that the report stages. A report does not say whose any spread is, so it is NX."""
+    size = t_by_size(lesions[position])
+    is_local = main.m == "M0" and main.n == "N0"
+    n, n_reason = (main.n, main.n_reason) if is_local else ("NX", Reason(rule="spread_of_either_primary", evidence=[]))
+    m_reason = main.m_reason if main.m == "M0" else n_reason
+    tnm = Tnm(t=size.category, n=n, m="M0", group=stage_group(main.edition, size.category, n, "M0"))
+    flags = {"multiple_primaries", *filter(None, [size.flag]), *{"treated", "nodes_not_mentioned"} & {*main.flags}}
+    return Stage(
+        edition=main.edition, **tnm.model_dump(), primary=position, t_reason=_reason(size), n_reason=n_reason,
+        m_reason=m_reason, upper_bound=tnm, stated=None, flags=sorted(flags),
+    )  # fmt: skip
+
+
+def untreated(stage: Stage) -> Stage:
+    return stage.model_copy(update={"flags": [flag for flag in stage.flags if flag != "treated"]})
+
+
 def _fills(stated: str, derived: str) -> bool:
     """A written category fills a part that the findings leave untold."""
     return derived in ("TX", "NX") or (derived == "M1" and stated.startswith("M1"))
@@ -87,12 +106,7 @@ def _reason(call: Call) -> Reason:
 
 
 def _is_spread(lesion: Lesion, tumour: Lesion | None) -> bool:
-    """Another nodule that is only called malignant is a separate tumour nodule, unless it is called a primary."""
-    return (
-        lesion is not tumour
-        and "only_called_malignant" in lesion.traits
-        and lesion.density not in ("ground_glass", "part_solid")
-    )
+    return lesion is not tumour and is_spread(lesion)
 
 
 def _with_malignant_nodules(facts: ReportFacts, tumour: Lesion | None, tumours: list[Lesion]) -> ReportFacts:

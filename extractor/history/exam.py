@@ -21,6 +21,26 @@ class Exam:
         return self.record.report_id
 
 
+@dataclass(frozen=True)
+class Followed:
+    """What a nodule and a tumour have in common. `report_id` is the first report."""
+
+    report_id: str
+    patient_id: str | None
+    standalone: bool
+    side: str | None
+    lobe: str | None
+    first_date: date | None
+    last_date: date | None
+    exam_count: int
+
+
+def followed(exams: list[Exam], side: str | None, lobe: str | None, *, standalone: bool) -> Followed:
+    first = exams[0]
+    last_date = max((exam.exam_date for exam in exams if exam.exam_date), default=None)
+    return Followed(first.report_id, first.patient_id, standalone, side, lobe, first.exam_date, last_date, len(exams))
+
+
 def by_date(exam: Exam) -> tuple[date, str]:
     """Undated exams come last."""
     return exam.exam_date or date.max, exam.report_id

@@ -40,10 +40,14 @@ def recist_like(earlier_mm: Sequence[float], now_mm: float | None) -> Response |
     """RECIST 1.1's cut-offs on one lesion's long axis, against its first and its smallest size."""
     if not earlier_mm or now_mm is None or earlier_mm[0] < _MEASURABLE_MM:
         return None
-    smallest = min(earlier_mm)
-    if now_mm >= round(max(smallest * _PROGRESSION_SHARE, smallest + _PROGRESSION_MM), 6):
+    if has_progressed(earlier_mm, now_mm):
         return "progression"
     return "partial_response" if now_mm <= round(earlier_mm[0] * _RESPONSE_SHARE, 6) else "stable"
+
+
+def has_progressed(earlier_mm: Sequence[float], now_mm: float | None) -> bool:
+    smallest = min(earlier_mm, default=math.inf)
+    return (now_mm or 0) >= round(max(smallest * _PROGRESSION_SHARE, smallest + _PROGRESSION_MM), 6)
 
 
 def _diameters(then: Lesion, now: Lesion) -> tuple[float, float] | None:

@@ -42,6 +42,19 @@ class Track:
     nodule_id: UUID
     standalone: bool
     sightings: list[Sighting] = field(default_factory=list)
+    is_gone: bool = False  # resolved or resected, so that a later lesion in its place is another
+
+    @property
+    def side(self) -> str | None:
+        return self.sightings[0].lesion.side
+
+    @property
+    def lobe(self) -> str | None:
+        lobe: str | None = self.latest("lobe")
+        return lobe
+
+    def sighting_in(self, exam: Exam) -> Sighting | None:
+        return next((sighting for sighting in self.sightings if sighting.exam is exam), None)
 
     def latest(self, name: str) -> Any:
         """The last value that any report gave for this field of the lesion."""
@@ -67,6 +80,9 @@ def follow_nodules(exams: Sequence[Exam]) -> list[Track]:
                 tracks.append(Track(stable_id("nodule", *place, seen_at[place]), standalone))
             track, match = matches.get(position, (tracks[-1], "first"))
             track.sightings.append(Sighting(exam, position, match))
+        gone = [each for each in exam.record.statements if each.kind in ("resolved", "resected") and each.lobe]
+        for track in tracks if gone else ():
+            track.is_gone |= not track.sighting_in(exam) and any(each.lobe == track.lobe for each in gone)
     return tracks
 
 
@@ -95,7 +111,7 @@ def _pair(tracks: list[Track], exam: Exam) -> dict[int, tuple[Track, Match]]:
 
 def _cost(track: Track, lesion: Lesion, exam: Exam) -> float | None:
     """How unlike the nodule this lesion is; None where it cannot be that nodule."""
-    if lesion.side != track.sightings[0].lesion.side or _differ(lesion.lobe, lobe := track.latest("lobe")):
+    if track.is_gone or lesion.side != track.side or _differ(lesion.lobe, lobe := track.lobe):
         return None
     if lesion.change == "new" and days_between(track.sightings[0].exam, exam) > 0:
         return None

@@ -1,30 +1,20 @@
-"""One patient's history as rows. It is a function of the set of exams, and of nothing else."""
+"""One patient's history as rows. It is a function of their exams, outcomes and decisions, and of nothing else."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
 from typing import NamedTuple
 from uuid import UUID
 
 from extractor.guidelines.lung_rads import category_with_history
+from extractor.guidelines.topography import icd_o_3_site
 from extractor.history import growth
-from extractor.history.exam import Exam, by_date, days_between
+from extractor.history.case_finding import find_cases
+from extractor.history.case_rows import case_exam_rows, case_row
+from extractor.history.exam import Exam, Followed, by_date, days_between, followed
+from extractor.history.follow_ups import FollowUps
 from extractor.history.matching import Match, Sighting, Track, follow_nodules
-from extractor.history.tumors import Case, find_cases
-
-
-@dataclass(frozen=True)
-class Followed:
-    """What a nodule and a tumour have in common. `report_id` is the first report."""
-
-    report_id: str
-    patient_id: str | None
-    standalone: bool
-    side: str | None
-    lobe: str | None
-    first_date: date | None
-    last_date: date | None
-    exam_count: int
+from extractor.history.rulings import Outside
+from extractor.history.tumors import Row, tumor_ids, tumor_rows
 
 
 @dataclass(frozen=True)
@@ -38,12 +28,7 @@ class Nodule(Followed):
     growth_mm: float | None
     doubling_days: float | None
     ambiguous: bool
-
-
-@dataclass(frozen=True)
-class Tumor(Followed):
-    tumor_id: UUID
-    stage_report_id: str | None
+    icd_o_3_site: str
 
 
 @dataclass(frozen=True)
@@ -71,13 +56,18 @@ class History(NamedTuple):
 
     nodules: list[Nodule]
     lesion_history: list[LesionHistory]
-    tumor_cases: list[Tumor]
+    tumor_cases: list[Row]
+    stage_reasons: list[Row]
     exam_history: list[ExamHistory]
+    cases: list[Row]
+    case_exams: list[Row]
+    follow_ups: list[Row]
 
 
-def history_of(patient_exams: Iterable[Exam]) -> History:
+def history_of(patient_exams: Iterable[Exam], outside: Outside | None = None) -> History:
     exams = sorted(patient_exams, key=by_date)
-    tracks, cases = follow_nodules(exams), find_cases(exams)
+    tracks, outside = follow_nodules(exams), outside or Outside()
+    cases = find_cases(exams, tracks, outside)
     earlier: dict[tuple[str, int], list[Sighting]] = {}
     lesions = []
     for track in tracks:
@@ -85,13 +75,24 @@ def history_of(patient_exams: Iterable[Exam]) -> History:
             before = [then for then in track.sightings if days_between(then.exam, now.exam) > 0]
             earlier[now.exam.report_id, now.position] = before
             lesions.append(_lesion_history(track.nodule_id, now, before))
-    tumor_of = {exam.report_id: case.tumor_id for case in cases for exam in case.exams}
+    ids = tumor_ids(cases)
+    tumors = [tumor_rows(case, tumor_id) for case, tumor_id in ids.items()]
+    tumor_of = {each.exam.report_id: ids[case] for case in ids for each in case.staged if not each.is_lesser}
     exam_rows = [
         ExamHistory(exam.report_id, tumor_of.get(exam.report_id), _lung_rads(exam, exams[0], earlier))
         for exam in exams
         if exam.record.stage or exam.record.lung_rads
     ]
-    return History([_nodule(track) for track in tracks], lesions, [_tumor(case) for case in cases], exam_rows)
+    return History(
+        nodules=[_nodule(track) for track in tracks],
+        lesion_history=lesions,
+        tumor_cases=[tumor for tumor, _ in tumors],
+        stage_reasons=[reasons for _, reasons in tumors],
+        exam_history=exam_rows,
+        cases=[case_row(case, ids.get(case)) for case in cases],
+        case_exams=[row for case in cases for row in case_exam_rows(case)],
+        follow_ups=FollowUps(exams, tracks, cases, outside).rows(),
+    )
 
 
 def _lesion_history(nodule_id: UUID, now: Sighting, before: list[Sighting]) -> LesionHistory:
@@ -128,7 +129,7 @@ def _nodule(track: Track) -> Nodule:
     ambiguous = any(sighting.match == "ambiguous" for sighting in track.sightings)
     comparable = days > 0 and not ambiguous
     return Nodule(
-        **vars(_followed(exams, track.latest("side"), track.latest("lobe"), standalone=track.standalone)),
+        **vars(followed(exams, track.side, track.lobe, standalone=track.standalone)),
         nodule_id=track.nodule_id,
         density=track.latest("density"),
         multiple=track.latest("multiple"),
@@ -138,22 +139,8 @@ def _nodule(track: Track) -> Nodule:
         growth_mm=growth.growth_mm(first.lesion, last.lesion) if comparable else None,
         doubling_days=growth.doubling_days(first.lesion, last.lesion, days) if comparable else None,
         ambiguous=ambiguous,
+        icd_o_3_site=icd_o_3_site(track.lobe, {trait for each in track.sightings for trait in each.lesion.traits}),
     )
-
-
-def _tumor(case: Case) -> Tumor:
-    staging_exam = case.staging_exam()
-    return Tumor(
-        **vars(_followed(case.exams, case.side, case.lobe, standalone=case.exams[0].patient_id is None)),
-        tumor_id=case.tumor_id,
-        stage_report_id=staging_exam.report_id if staging_exam else None,
-    )
-
-
-def _followed(exams: list[Exam], side: str | None, lobe: str | None, *, standalone: bool) -> Followed:
-    first = exams[0]
-    last_date = max((exam.exam_date for exam in exams if exam.exam_date), default=None)
-    return Followed(first.report_id, first.patient_id, standalone, side, lobe, first.exam_date, last_date, len(exams))
 
 
 def _is_measured(sighting: Sighting) -> bool:

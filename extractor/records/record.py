@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from extractor.records.course import Recommendation, Statement
 from extractor.records.guideline_results import Fleischner, LungRads, Stage
 from extractor.records.rows import Finding, Invasion, Lesion, Metastasis, Model, Node
 
@@ -19,6 +20,8 @@ class Record(Model):
     findings: list[Finding] = Field(default_factory=list)
     invasions: list[Invasion] = Field(default_factory=list)
     metastases: list[Metastasis] = Field(default_factory=list)
+    recommendations: list[Recommendation] = Field(default_factory=list)
+    statements: list[Statement] = Field(default_factory=list)
     stage: Stage | None = Field(None, description="By the edition in force on the exam date, or the one asked for")
     other_edition_stage: Stage | None = Field(None, description="The same facts by the other edition")
     lung_rads: LungRads | None = None

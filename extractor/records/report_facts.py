@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from extractor.records.course import Recommendation, Statement
 from extractor.records.rows import Assertion, Finding, Invasion, Lesion, Metastasis, Node, Span
 
 
@@ -28,6 +29,8 @@ class ReportFacts:
     findings: list[Finding] = field(default_factory=list)
     invasions: list[Invasion] = field(default_factory=list)
     metastases: list[Metastasis] = field(default_factory=list)
+    recommendations: list[Recommendation] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
     deposits: list[Deposit] = field(default_factory=list)
     cysts: list[Lesion] = field(default_factory=list)  # atypical ones, for Lung-RADS alone
     # Codes about the exam as a whole: some of the lexicons' `exam` table, and those that facts/rows/context.py adds.

@@ -40,6 +40,7 @@ class EmbeddedPostgres:
             "unix_socket_directories": f'"{sockets}"',
             "unix_socket_permissions": "0700",
             "fsync": "on" if durable else "off",
+            "jit": "off",  # compiling a query over the views takes longer than running it
             "log_error_verbosity": "terse",  # an error's detail would quote the report
             "log_min_error_statement": "panic",
         }

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, text
 
+from extractor.records.course import Recommendation, Statement
 from extractor.records.guideline_results import Fleischner, LungRads, Stage
 from extractor.records.record import Record
 from extractor.records.rows import Finding, Invasion, Lesion, Metastasis, Model, Node
@@ -29,6 +30,8 @@ PARTS = {
     "findings": Part("findings", Finding, is_list=True),
     "invasions": Part("invasions", Invasion, is_list=True),
     "metastases": Part("metastases", Metastasis, is_list=True),
+    "recommendations": Part("recommendations", Recommendation, is_list=True),
+    "statements": Part("statements", Statement, is_list=True),
     "stage": Part("stage_editions", Stage, marks={"in_force": True}),
     "other_edition_stage": Part("stage_editions", Stage, marks={"in_force": False}),
     "lung_rads": Part("lung_rads_facts", LungRads),

@@ -86,7 +86,9 @@ class Standing(NamedTuple):
         """What the tables are to hold."""
         if self.extracted is None:
             return None
-        record = record_of_sheet(self.sheet, self.report, self.edition) if self.sheet else self.extracted
+        record = (
+            record_of_sheet(self.sheet, self.report, self.edition, self.extracted) if self.sheet else self.extracted
+        )
         flagged = self.text_changed and record.status == "ok"
         reasons = [] if self.accepted else self.extracted.review_reasons + [TEXT_CHANGED] * flagged
         return record.model_copy(update={"needs_review": bool(reasons), "review_reasons": reasons})
@@ -199,7 +201,7 @@ def publish(connection: Connection, report_ids: Collection[str]) -> None:
         text(f"UPDATE registry.reports SET {assignments} WHERE report_id = :report_id"), rows.pop("reports")
     )
     facts = dict.fromkeys(part.table for part in PARTS.values())
-    for table in ("extracted_records", "exam_history", "lesion_history", "nodules", "tumor_cases", *facts):
+    for table in ("extracted_records", *facts):
         _delete(connection, table, records)
     for table, table_rows in rows.items():
         copy_rows(connection, table, table_rows)

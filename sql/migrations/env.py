@@ -2,15 +2,14 @@
 
 from alembic import context
 
-_PATIENTS_AT_ONCE = 500
-
 connection = context.config.attributes["connection"]
 context.configure(connection=connection, version_table_schema="registry")
 context.run_migrations()
 
 # A migration only names the patients whose history it outdates, since today's code needs today's schema.
-if patients := context.config.attributes.get("outdated_patients"):
-    from extractor.registry.history import rebuild_history
+patients, alone = (context.config.attributes.get(name, []) for name in ("outdated_patients", "outdated_reports"))
+if patients or alone:
+    from extractor.registry.history import rebuild_owners
+    from extractor.registry.outside import Owner
 
-    for start in range(0, len(patients), _PATIENTS_AT_ONCE):
-        rebuild_history(connection, patients[start : start + _PATIENTS_AT_ONCE], {})
+    rebuild_owners(connection, [*map(Owner, patients), *(Owner(None, report_id) for report_id in alone)])

@@ -43,7 +43,10 @@ ANSWERS = {
         (2021, "4B", 1, Decimal(25)),
     ],
     "overdue_follow_up": [
+        ("h", day("2025-02-01"), "work_up", "called_cancer", day("2025-02-01")),
+        ("c", day("2022-05-01"), "work_up", "called_cancer", day("2022-05-01")),
         ("e", day("2021-08-01"), "lung_rads", "4B", day("2021-08-01")),
+        ("b", day("2021-02-01"), "work_up", "called_cancer", day("2021-02-01")),
         (FORMULA_ID, day("2021-01-15"), "lung_rads", "3", day("2021-07-15")),
     ],
     "follow_up_on_time": [
@@ -53,6 +56,7 @@ ANSWERS = {
         ("lung_rads", "3", 1, 0, 0, 1),
         ("lung_rads", "4A", 1, 1, 0, 0),
         ("lung_rads", "4B", 2, 0, 1, 1),
+        ("work_up", "called_cancer", 6, 0, 3, 3),
     ],
     "node_evidence": [("b1", "subcarinal", 14, NODE_WORDS)],
     "quarantine": [("lesion_size", 1)],

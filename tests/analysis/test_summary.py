@@ -33,7 +33,7 @@ def test_the_page_shows_the_registry(analyst_url, page, tmp_path):
     page.goto((tmp_path / "page.html").as_uri())
     assert asked == [page.url]
     assert figures(page) == {
-        "Exams": "18", "Patients": "10", "Cancers": "6", "Nodules": "10", "Overdue": "3", "Quarantined": "1",
+        "Exams": "18", "Patients": "10", "Cancers": "6", "Nodules": "10", "Overdue": "6", "Quarantined": "1",
     }  # fmt: skip
     assert bars(page, "stages") == ["2021, I: 2", "2021, III: 1", "2021, IV: 1", "2022, unknown: 1", "2025, III: 1"]
     assert {"2021-02, final: 1", "2021-02, set aside: 1", "2021-04, preliminary: 1"} <= set(bars(page, "volume"))
@@ -42,7 +42,7 @@ def test_the_page_shows_the_registry(analyst_url, page, tmp_path):
     assert bars(page, "quality") == ["2021-07, quarantined: 50%", "2025-02, needs review: 100%"]
     assert cells(page, "quarantine") == ["lesion_size", "1"]
     assert cells(page, "review") == ["size_conflict", "1"]
-    assert cells(page, "overdue") == ["Lung-RADS 4B", "1", "Lung-RADS 3", "1", "Lung-RADS 1", "1"]
+    assert cells(page, "overdue") == ["Work-up", "3", "Lung-RADS 4B", "1", "Lung-RADS 3", "1", "Lung-RADS 1", "1"]
     two, one = (page.locator("#stages rect").nth(place).bounding_box() for place in (0, 1))
     assert two["height"] == pytest.approx(2 * one["height"]) and one["height"] > 10
     assert one["y"] + one["height"] == pytest.approx(two["y"])

@@ -1,5 +1,3 @@
-from datetime import date
-
 import pytest
 from alembic import command
 from alembic.config import Config
@@ -11,8 +9,6 @@ from extractor.resources import SQL
 from tests.analysis.cohort import FORMULA_ID, report, staged
 from tests.review.registrar import CANCER, registrar
 from tests.site import ANALYST_TABLES, cancer, execute, lesion
-
-day = date.fromisoformat
 
 
 def counted(url: str) -> list[tuple]:
@@ -60,44 +56,19 @@ def test_denied_and_possible_facts_are_left_out_and_repeats_count_once(cohort):
 @pytest.mark.parametrize(
     ("as_of", "grace_days", "overdue"),
     [
-        ("2021-05-31", 30, {}),
-        ("2021-06-01", 30, {"007": 31}),  # a 4B is due at once
-        ("2021-06-01", 31, {}),
-        ("2021-06-02", 0, {"007": 32, "j": 1}),
-        ("2021-06-20", 0, {"j": 19}),  # the day of 007's staging CT
-        ("2022-12-31", 30, {"e": 517, "f": 183, FORMULA_ID: 534, "j": 578}),
-        ("2023-01-01", 30, {"e": 518, FORMULA_ID: 535, "j": 579}),  # f was scanned, though the report is not final
+        ("2021-05-31", 30, {"b": 119}),  # staged, and nothing since
+        ("2021-06-01", 30, {"b": 120, "007": 31}),  # a 4B is due at once
+        ("2021-06-01", 31, {"b": 120}),
+        ("2021-06-02", 0, {"b": 121, "007": 32, "j": 1}),
+        ("2021-06-20", 0, {"b": 139, "j": 19}),  # the day of 007's staging CT
+        ("2021-06-21", 0, {"b": 140, "007": 1, "j": 20}),  # which is only a suspicion
+        ("2022-12-31", 30, {"b": 698, "c": 244, "e": 517, "f": 183, FORMULA_ID: 534, "j": 578}),
+        ("2023-01-01", 30, {"b": 699, "c": 245, "e": 518, FORMULA_ID: 535, "j": 579}),  # f has a preliminary report
     ],
 )
 def test_follow_up_is_overdue_as_of_a_day_after_a_grace_period(cohort, as_of, grace_days, overdue):
     rows = cohort.rows(f"SELECT patient_id, days_overdue FROM registry.overdue_follow_ups('{as_of}', {grace_days})")
     assert sorted(rows) == sorted(overdue.items())
-
-
-def test_a_stage_closes_follow_up_unless_it_is_old_or_only_a_screen_gave_it(site):
-    def diagnosed(patient: str, when: str | None, **more) -> dict:
-        return report(f"{patient} stage", patient, when, cancer("RUL", 15), **staged("T1b N0 M0"), **more)
-
-    patients = ("before", "long before", "same day", "after", "screen", "preliminary", "undated")
-    site.add_all(report(patient, patient, "2022-06-01", lesion("LLL", 9), category="4A") for patient in patients)
-    site.add_all(
-        [
-            diagnosed("before", "2021-06-01"),
-            diagnosed("long before", "2021-05-31"),
-            diagnosed("same day", "2022-06-01"),
-            diagnosed("after", "2022-07-01"),
-            diagnosed("screen", "2022-03-01", category="4B"),
-            diagnosed("preliminary", "2022-03-01", status="preliminary"),
-            diagnosed("undated", None),
-        ]
-    )
-    site.run()
-    rows = site.rows("SELECT report_id, closed_on, closed_by FROM registry.follow_ups WHERE category = '4A'")
-    assert {patient: tuple(closing) for patient, *closing in rows} == dict.fromkeys(patients, (None, None)) | {
-        "before": (day("2022-06-01"), "cancer_stage"),
-        "same day": (day("2022-06-01"), "cancer_stage"),
-        "after": (day("2022-07-01"), "cancer_stage"),
-    }
 
 
 def test_the_views_follow_changes_and_deletions(site):
@@ -118,7 +89,7 @@ def test_the_views_follow_changes_and_deletions(site):
     site.run()
     patients = site.rows("SELECT patient_id, first_stage FROM registry.patients ORDER BY 1")
     assert patients == [("p", None), ("r", "IB"), ("s", "IA2")]
-    assert site.rows("SELECT patient_id FROM registry.overdue_follow_ups") == [("p",)]
+    assert site.rows("SELECT report_id FROM registry.overdue_follow_ups") == [("screen",), ("draft",), ("later",)]
     assert site.rows("SELECT year, stage, cancers FROM registry.stage_by_year ORDER BY 1") == [
         (2020, "I", 2),
         (2021, "I", 1),
@@ -135,6 +106,7 @@ def test_a_registrars_corrections_win_in_the_views(site, pipeline):
         SELECT first_stage, n_reason, stage, (SELECT count(*) FROM registry.cancer_facts), category, due_date::text
         FROM registry.patients JOIN registry.stage_reasons USING (patient_id),
              registry.stage_by_year, registry.follow_ups
+        WHERE guideline = 'lung_rads'
     """
     assert site.rows(query) == [("IIIA", "subcarinal_node", "III", 1, "2", "2025-01-01")]
     with registrar(site, "ana") as ana:

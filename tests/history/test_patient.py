@@ -40,7 +40,7 @@ def test_a_quoted_prior_size_picks_the_nodule_that_grew():
 
 def test_an_undated_exam_joins_its_cancer_but_gives_no_growth():
     history = history_of(exam(day, cancer("RUL", mm), stage=stage("IB")) for day, mm in [(0, 35), (None, 39)])
-    assert [(tumor.report_id, tumor.exam_count) for tumor in history.tumor_cases] == [("r0", 2)]
+    assert [(tumor["report_id"], tumor["exam_count"]) for tumor in history.tumor_cases] == [("r0", 2)]
     assert [(nodule.standalone, nodule.growth_mm) for nodule in history.nodules] == [(False, None), (True, None)]
 
 
@@ -62,4 +62,4 @@ def test_what_makes_a_second_cancer(later, flags, cancers):
 @pytest.mark.parametrize(("day", "flags", "chosen"), [(120, [], "r120"), (121, [], "r0"), (30, ["treated"], "r0")])
 def test_only_the_work_up_completes_a_stage_that_has_no_group(day, flags, chosen):
     exams = [exam(0, stage=stage(None, primary=None)), exam(day, cancer("RUL", 35), stage=stage("IB", *flags))]
-    assert [tumor.stage_report_id for tumor in history_of(exams).tumor_cases] == [chosen]
+    assert [tumor["stage_report_id"] for tumor in history_of(exams).tumor_cases] == [chosen]

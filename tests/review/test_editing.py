@@ -50,7 +50,7 @@ def test_a_sheet_that_nobody_changed_gives_the_extractors_record(pipeline):
         read = Sheet.of(pipeline.facts(reading))
         if record.status == "ok":
             sheet = Sheet.model_validate_json(with_rows_of(record, read).model_dump_json())
-            derived = record_of_sheet(sheet, reading.report, None)
+            derived = record_of_sheet(sheet, reading.report, None, record)
             assert derived.model_dump(exclude=flags) == record.model_dump(exclude=flags)
             assert disputed(read, sheet) == []
             for field in (field for part in WORDING["parts"] for field in fields_of(part) if field.name == "context"):
