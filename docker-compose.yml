@@ -4,6 +4,7 @@ name: ctreg
 x-postgres: &postgres
   image: postgres:17
   restart: unless-stopped
+  shm_size: 1gb # parallel queries, as in a large export, fail with Docker's 64 MB
   # An error's detail would quote a report.
   command: [postgres, -c, log_error_verbosity=terse, -c, log_min_error_statement=panic]
   healthcheck:
@@ -21,7 +22,6 @@ x-airflow-environment: &airflow-environment
   AIRFLOW__API_AUTH__JWT_SECRET: ${JWT_SECRET:?run make .env}
   AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://airflow:${METADATA_PASSWORD:?run make .env}@metadata/airflow
   AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?run make .env}@redis:6379/0
-  AIRFLOW__CELERY__WORKER_CONCURRENCY: "2" # each task loads its own model
   AIRFLOW__SCHEDULER__ENABLE_HEALTH_CHECK: "True"
   AIRFLOW_CONN_CTREG_SOURCE: &source ${SOURCE_URL:-postgresql://hospital:${SOURCE_PASSWORD:?run make .env}@source/hospital}
   AIRFLOW_CONN_CTREG_REGISTRY: &registry postgresql://ctreg:${REGISTRY_PASSWORD:?run make .env}@registry/registry
@@ -139,14 +139,16 @@ services:
 
   worker:
     <<: *worker
-    command: [airflow, celery, worker, --queues, default]
+    # Two places more than the pool has slots, so that tasks which run the model never keep the others waiting.
+    command: [sh, -c, 'exec airflow celery worker --queues default --concurrency $$((${MODEL_SLOTS:-4} + 2))']
     deploy:
       replicas: ${WORKERS:-2}
 
   gpu-worker:
     <<: *worker
     profiles: [gpu]
-    command: [airflow, celery, worker, --queues, gpu, --concurrency, "1"]
+    # A place for each slot of the pool. A task beyond them would wait in Redis, where it has no priority and times out.
+    command: [airflow, celery, worker, --queues, gpu, --concurrency, "${MODEL_SLOTS:-4}"]
     deploy:
       resources:
         reservations:

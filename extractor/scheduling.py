@@ -4,7 +4,9 @@ Only ids and counts pass between tasks.
 """
 
 import logging
+import math
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
@@ -12,10 +14,10 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from airflow.sdk import Connection, Context, Param
+from airflow.sdk import Connection, Context, Param, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from extractor.errors import ConfigError, RefusedError, without_report_text
+from extractor.errors import ConfigError, CtregError, RefusedError, without_report_text
 
 if TYPE_CHECKING:
     from extractor.loading.jobs import Step
@@ -23,6 +25,11 @@ if TYPE_CHECKING:
     from extractor.runtime.extraction import Extractor
 
 log = logging.getLogger(__name__)
+
+_MOST_TASKS = 1024  # Airflow's max_map_length
+_USUAL_TASKS = 8
+_REPORTS_A_TASK = 10_000  # a minute or two, which is as long as the nightly run then waits for a backfill's slot
+_FLAG = re.compile(r"`[^`]*`|--(?P<name>[a-z]+(?:-[a-z]+)*)")  # a whole command stays as it is
 
 
 class Share(TypedDict):
@@ -46,9 +53,13 @@ MODEL_WORKERS: dict[str, Any] = {
 }
 LOADING_PARAMS = {
     "allow_deletions": Param(False, type="boolean", description="Delete what the source no longer has, however much."),
-    "tasks": Param(8, type="integer", minimum=1, maximum=1024, description="The most tasks to share the batches."),
+    "rebind": Param(False, type="boolean", description="Accept that the source has moved."),
+    "tasks": Param(
+        None, type=["null", "integer"], minimum=1, maximum=_MOST_TASKS,
+        description="The most tasks to share the batches. If empty, enough to keep each task short.",
+    ),
     "batch_size": Param(500, type="integer", minimum=1, maximum=1000, description="Reports in a batch."),
-}
+}  # fmt: skip
 
 
 def plan(params: Mapping[str, Any], *, backfill: bool = False) -> list[Share]:
@@ -63,10 +74,11 @@ def plan(params: Mapping[str, Any], *, backfill: bool = False) -> list[Share]:
         else:
             scope = Scope(everything=params["full"])
         settings = _settings()
-        options = jobs.Options(allow_deletions=params["allow_deletions"], batch_size=params["batch_size"])
+        options = jobs.Options(**{name: params[name] for name in LOADING_PARAMS if name != "tasks"})
         with _extractor(settings, "cpu") as extractor:
             run_id, batches = jobs.start(settings, extractor, scope, options)
-    shares = max(1, min(batches, params["tasks"]))
+    tasks = params["tasks"] or max(_USUAL_TASKS, math.ceil(batches * options.batch_size / _REPORTS_A_TASK))
+    shares = max(1, min(batches, tasks, _MOST_TASKS))
     return [Share(run_id=run_id, share=share, shares=shares) for share in range(shares)]
 
 
@@ -86,12 +98,31 @@ def whole(shares: list[Share] | None) -> Share:
 
 
 def summarize(shares: list[Share] | None) -> dict[str, int]:
-    """Fails if a batch is unfinished or held, or if deletions wait."""
+    """Fails if a batch is unfinished or held, or if deletions wait. It gives the counts even then."""
     from extractor.loading import jobs
 
     run_id = whole(shares)["run_id"]
     with _as_a_task():
-        return {"run_id": run_id, **asdict(jobs.finish(_settings(), run_id))}
+        settings = _settings()
+        try:
+            return {"run_id": run_id, **asdict(jobs.finish(settings, run_id))}
+        except RefusedError as refusal:
+            counts, held = _standing(settings, run_id)
+            get_current_context()["ti"].xcom_push("return_value", {"run_id": run_id, **counts})
+            told = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items())
+            raise RefusedError(" ".join([str(refusal), *held, f"Reports of run {run_id}: {told}."])) from None
+
+
+def _standing(settings: "Settings", run_id: int) -> tuple[dict[str, int], list[str]]:
+    """The run's counts, and a sentence for each held batch."""
+    from extractor.registry.connection import open_registry
+    from extractor.registry.runs import read_counts
+    from extractor.registry.status import read_status
+
+    with open_registry(settings.registry.url) as registry:
+        held = read_status(registry)["held_batches"]
+        counts = asdict(read_counts(registry, run_id))
+    return counts, [f"Batch {each['batch_id']} is held by {each['reason']}." for each in held]
 
 
 def retrain(labelled: list[str] | None) -> dict[str, int | float | str]:
@@ -107,11 +138,18 @@ def retrain(labelled: list[str] | None) -> dict[str, int | float | str]:
 @contextmanager
 def _as_a_task() -> Iterator[None]:
     """Fails for good where trying again cannot help."""
+    for library in ("great_expectations", "alembic"):  # Airflow keeps every line from INFO up
+        logging.getLogger(library).setLevel(logging.ERROR)
     try:
         with without_report_text():
             yield
     except (ConfigError, RefusedError) as error:
-        raise AirflowFailException(str(error)) from None
+        raise AirflowFailException(_for_the_form(str(error))) from None
+
+
+def _for_the_form(message: str) -> str:
+    """Messages name the command line's flags, and the form that triggers a DAG has fields of the same names."""
+    return _FLAG.sub(lambda flag: f"the param '{flag['name'].replace('-', '_')}'" if flag["name"] else flag[0], message)
 
 
 def _extractor(settings: "Settings", device: str) -> AbstractContextManager["Extractor"]:
@@ -135,8 +173,8 @@ def _url(connection_id: str) -> str:
 
     try:
         found = Connection.get(connection_id)
-    except AirflowNotFoundException:
-        raise ConfigError(f"Add the Connection {connection_id} to Airflow.") from None
+    except AirflowNotFoundException:  # also when the API server or a secrets backend did not answer, so it is retried
+        raise CtregError(f"Airflow did not give the Connection {connection_id}. Add it, if it is missing.") from None
     query = {key: str(value) for key, value in found.extra_dejson.items()}
     driver = query.pop("sqlalchemy_scheme", str(found.conn_type))
     if driver == "sqlite":

@@ -4,17 +4,21 @@ import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
 
+from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 FOLDER = Path(__file__).parent
+# The last versions that have a wheel for Intel Macs.
+ON_INTEL_MACS = {"cryptography": "48.0.1", "onnxruntime": "1.23.2"}
 
 
 def pins(wanted: list[str]) -> list[str]:
     versions = {}
     seen = set()
     waiting = [Requirement(line) for line in wanted]
+    markers = {canonicalize_name(each.name): each.marker for each in waiting if each.marker}
     while waiting:
         requirement = waiting.pop()
         if requirement in seen:
@@ -28,7 +32,16 @@ def pins(wanted: list[str]) -> list[str]:
                 needed.marker.evaluate({"extra": extra}) for extra in ("", *requirement.extras)
             ):
                 waiting.append(needed)
-    return [f"{name}=={version}" for name, version in sorted(versions.items())]
+    return [line for name, version in sorted(versions.items()) for line in pinned(name, version, markers.get(name))]
+
+
+def pinned(name: str, version: str, marker: Marker | None) -> list[str]:
+    if name in ON_INTEL_MACS:
+        return [
+            f'{name}=={version}; sys_platform != "darwin" or platform_machine != "x86_64"',
+            f'{name}=={ON_INTEL_MACS[name]}; sys_platform == "darwin" and platform_machine == "x86_64"',
+        ]
+    return [f"{name}=={version}" + f"; {marker}" * bool(marker)]
 
 
 def main() -> None:

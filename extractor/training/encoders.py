@@ -51,7 +51,10 @@ def _pretrained(recipe: Teacher) -> Any:
 
 def _fasttext(recipe: Teacher, tokenizer: Tokenizer, texts: Sequence[str], seed: int) -> Any:
     """The vectors as a BERT of no layers and no positions, so that all else treats them as any encoder."""
-    from gensim.models import FastText
+    try:
+        from gensim.models import FastText
+    except ModuleNotFoundError:
+        raise ConfigError("FastText needs gensim, which the `train` extra installs up to Python 3.13.") from None
 
     pieces = [tokenizer.id_to_token(index) or "" for index in range(tokenizer.get_vocab_size())]
     prepared_texts = prepare_texts(tokenizer, recipe.design, texts)

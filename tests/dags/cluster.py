@@ -75,8 +75,9 @@ class Cluster:
     def rows(self, query: str, **values) -> list[tuple]:
         return execute(self._metadata, query, values)
 
-    def logs(self) -> str:
-        return "".join(path.read_text(errors="replace") for path in self.home.rglob("*.log") if path.is_file())
+    def logs(self, folder: str = "") -> str:
+        paths = (self.home / folder).rglob("*.log")
+        return "".join(path.read_text(errors="replace") for path in paths if path.is_file())
 
     def _start(self, name: str, *command) -> subprocess.Popen:
         log = self.home / f"{name}.log"

@@ -35,3 +35,14 @@ def test_ports_are_on_loopback_and_every_service_is_checked(compose, tmp_path):
     assert services["worker"]["deploy"]["replicas"] == 2
     password = services["source"]["environment"]["POSTGRES_PASSWORD"]
     assert services["gpu-worker"]["environment"]["CTREG_SOURCE"] == f"postgresql://hospital:{password}@source/hospital"
+
+
+@pytest.mark.parametrize(("setting", "slots"), [("", 4), ("MODEL_SLOTS=1", 1)])
+def test_workers_have_room_for_the_pool_and_postgresql_for_a_large_export(compose, tmp_path, setting, slots):
+    subprocess.run(f"make .env && echo {setting} >> .env", shell=True, cwd=tmp_path, check=True)
+    services = json.loads(compose().stdout)["services"]
+    assert f"pools set ctreg_model {slots} " in services["setup"]["command"][-1]
+    assert services["gpu-worker"]["command"][-2:] == ["--concurrency", str(slots)]
+    shown = services["worker"]["command"][-1].replace("exec airflow", "echo").replace("$$", "$")
+    assert subprocess.check_output(shown, shell=True, text=True).split()[-2:] == ["--concurrency", str(slots + 2)]
+    assert int(services["registry"]["shm_size"]) >= 2**30

@@ -12,6 +12,8 @@ from extractor.databases import parse_url
 from extractor.demo.airflow import DAGS
 from extractor.demo.samples import sample_reports
 from tests.dags.cluster import celery_cluster
+from tests.retraining.registrar import accept, load, patients
+from tests.retraining.test_row_round_trip import HOUSE_WORD, add_reports
 from tests.servers import kill
 from tests.site import MARKER, Site, marked_reports
 
@@ -43,6 +45,7 @@ def cluster(postgres, hospital):
         yield cluster
         logs = cluster.logs().upper()
         assert "SUMMARY" in logs and MARKER not in logs and PASSWORD not in logs
+        assert "GREAT_EXPECTATIONS" not in logs and "ALEMBIC" not in cluster.logs("logs").upper()
         for table in ("xcom", "rendered_task_instance_fields", "task_instance", "log", "celery_taskmeta"):
             kept = str(cluster.rows(f"SELECT * FROM {table}")).upper()
             assert MARKER not in kept and PASSWORD not in kept
@@ -95,6 +98,9 @@ def test_the_backfill_dag_loads_its_range_and_fails_visibly_for_a_held_batch(clu
     in_range = hospital.in_source("SELECT FROM stored WHERE exam_date BETWEEN '2024-03-01' AND '2024-03-02'")
     assert hospital.rows("SELECT kind, status, held FROM registry.runs") == [("backfill", "failed", 25 + len(in_range))]
     cluster.wait_until(lambda: "ctreg_backfill.summary has failed for good" in cluster.logs())
+    [(summary,)] = cluster.rows("SELECT value FROM xcom WHERE task_id = 'summary' AND run_id = :id", id=dag_run)
+    assert summary["held"] == 25 + len(in_range)
+    assert "Batch 1 is held by quarantine_rate" in cluster.logs() and f"{summary['held']} held" in cluster.logs()
 
 
 @pytest.mark.usefixtures("empty_registry")
@@ -108,3 +114,22 @@ def test_the_backfill_dag_with_no_dates_redoes_what_is_outdated_and_retraining_s
     assert hospital.rows("SELECT stored FROM registry.runs WHERE kind = 'backfill'") == [(2,)]
     assert hospital.snapshot() == snapshot
     assert cluster.outcome(retraining) == ("success", {"retrain": "skipped"})
+
+
+@pytest.mark.usefixtures("empty_registry")
+def test_the_retraining_dag_trains_a_model_and_promotes_it(cluster, hospital, tmp_path):
+    """A linker, which is the quicker part to train."""
+    cluster.start_worker("relief", "model")
+    site = Site(f"sqlite:///{tmp_path}/source.db", hospital.registry_url)
+    edited = add_reports(
+        site, [*patients(12, held_out=False), *patients(6, held_out=True)], f", status {HOUSE_WORD}", 0
+    )
+    confirmed = add_reports(site, patients(10, held_out=False, prefix="c"), "", 3)
+    load(site)
+    accept(site, dict.fromkeys(edited) | {name: {} for name in confirmed})
+    dag_run = cluster.trigger("ctreg_retraining")
+    assert cluster.outcome(dag_run) == ("success", {"retrain": "success"})
+    [(summary,)] = cluster.rows("SELECT value FROM xcom WHERE task_id = 'retrain' AND run_id = :id", id=dag_run)
+    assert summary["outcome"] == "promoted"
+    assert site.rows("SELECT version FROM registry.promotions") == [(summary["version"],)]
+    assert HOUSE_WORD not in cluster.logs()

@@ -72,6 +72,8 @@ def train(ctreg, corpus, options, monkeypatch):
 
 @pytest.mark.parametrize("variant", [name for name in variant_names() if name != "bert-btn-grid"])
 def test_a_variant_learns_what_it_can_represent(variant, tmp_path, train, ctreg, corpus):
+    if variant.startswith("fasttext"):
+        pytest.importorskip("gensim", reason="gensim has no wheel for Python 3.14")
     longer = {"model_epochs": 18, "model_longest_span": 4} if "spans" in variant else {}
     run = train(variant, tmp_path, model_pretraining_epochs=int(variant == "bert-btn"), **longer)["runs"][0]
     learnt = {label for label, figures in run["test"]["exact"]["by_type"].items() if figures["f1"] > 0.9}
