@@ -34,7 +34,8 @@ _QUERIES = {
     """,
     "patients": "SELECT count(*) FROM patients WHERE {patients}",
     "cancers": """
-        SELECT first_date AS day, major_stage(group8) AS name, count(*) AS number
+        SELECT first_date AS day, major_stage(group8) AS name, count(*) AS number,
+               count(*) FILTER (WHERE status = 'confirmed') AS confirmed
         FROM stage_reasons WHERE {cancers} GROUP BY 1, 2
     """,
     "nodules": """
@@ -147,8 +148,8 @@ def _summed(pairs: Iterable[tuple[Any, int]]) -> Counter[Any]:
 
 
 def _over_time(period: Period, rows: Sequence[Sequence[Any]], series: Sequence[str]) -> Chart:
-    """Each row is a day, a series and a count."""
-    counts = _summed(((period.of(day), name), number) for day, name, number in rows)
+    """Each row begins with a day, a series and a count."""
+    counts = _summed(((period.of(day), name), number) for day, name, number, *_ in rows)
     return chart(period.name, period.axis(row[0] for row in rows), series, counts)
 
 

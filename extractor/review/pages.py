@@ -8,14 +8,19 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from extractor.review import wording
 from extractor.review.fields import LOBES, fields_of
 from extractor.review.stations import STATIONS
 from extractor.review.view import View
-from extractor.review.wording import TAGS, WORDING, counted, field_name, plain, reason_name, row_name, visible
+from extractor.review.wording import TAGS, WORDING
 
 _TEMPLATES = Path(__file__).with_name("templates")
 # They run as one script, in this order.
-_SCRIPTS = ("evidence", "calls", "screens", "dialogs", "selection", "forms", "steps", "keys")
+_SCRIPTS = ("evidence", "calls", "screens", "dialogs", "selection", "forms", "steps", "patients", "keys")
+_FILTERS = (
+    "counted", "describe_decision", "describe_nodule", "field_name", "place_name", "plain", "reason_name", "row_name",
+    "signature", "visible", "why",
+)  # fmt: skip
 
 
 @cache
@@ -23,9 +28,7 @@ def _environment() -> Environment:
     environment = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined)
     environment.trim_blocks = environment.lstrip_blocks = True
     environment.globals |= {"TAGS": TAGS, "WORDING": WORDING}
-    environment.filters |= {
-        each.__name__: each for each in (counted, field_name, plain, reason_name, row_name, visible)
-    }
+    environment.filters |= {name: getattr(wording, name) for name in _FILTERS}
     return environment
 
 
@@ -55,7 +58,9 @@ def review_page(by: str, first: dict[str, str]) -> str:
     """`first` is the call that the page begins with."""
     forms = {part: fields_of(part) for part in WORDING["parts"]}
     places = {"lobe": LOBES, "stations": STATIONS}
-    return _render_page("review.html", ["report", "review"], _SCRIPTS, by=by, first=first, forms=forms, places=places)
+    return _render_page(
+        "review.html", ["report", "review", "patients"], _SCRIPTS, by=by, first=first, forms=forms, places=places
+    )
 
 
 def refusal_page() -> str:

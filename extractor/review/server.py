@@ -5,7 +5,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 from flask import Flask, Response, abort, request
 from pydantic import ValidationError
@@ -14,12 +14,14 @@ from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from extractor.databases import connect, quiet_errors
-from extractor.errors import ConfigError, CtregError, InputError, without_report_text
+from extractor.errors import ConfigError, CtregError, InputError, RefusedError, without_report_text
 from extractor.quality import suites
-from extractor.review.calls import Answer, Answering, Call
+from extractor.review.calls import Answer, Call, ReportAction
 from extractor.review.desk import Desk, Pipelines
 from extractor.review.pages import refusal_page, review_page
+from extractor.review.patient_calls import PatientCalls
 from extractor.review.queue import Queue
+from extractor.review.report_calls import ReportCalls
 
 log = logging.getLogger(__name__)
 HOST = "127.0.0.1"
@@ -87,8 +89,12 @@ def create_app(
         if asked.action in ("accept", "row", "tag"):
             preparing.join()
         with open_desk() as desk:
-            answer = Answering(desk, queue or Queue(), asked).answer()
-        return answer, 409 if "error" in answer else 200
+            kind = ReportCalls if asked.action in get_args(ReportAction) else PatientCalls
+            calls = kind(desk, queue or Queue(), asked)
+            try:
+                return getattr(calls, asked.action)(), 200
+            except RefusedError as error:
+                return calls.again() | {"error": str(error)}, 409
 
     return app
 

@@ -5,12 +5,25 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from extractor.guidelines.work_up import work_up
 from extractor.records.guideline_results import Reason
 from extractor.records.record import Record
-from extractor.records.rows import Model, Span
+from extractor.records.rows import Lesion, Model, Span
 from extractor.records.sheet import Sheet
 from extractor.review.consequences import grounds_without_tumour
-from extractor.review.wording import TAGS, WORDING, describe_row, describe_step, plain, reason_name, signature, visible
+from extractor.review.wording import (
+    TAGS,
+    WORDING,
+    describe_course,
+    describe_row,
+    describe_step,
+    place_name,
+    plain,
+    reason_name,
+    signature,
+    visible,
+    why,
+)
 from extractor.source.report import Report
 from extractor.source.settings import SourceSettings
 from extractor.tagging.entities import Entity
@@ -107,6 +120,9 @@ class View:
         for part, names in WORDING["parts"].items():
             if rows := getattr(self.sheet or self.record, part, None):
                 groups.append((names["heading"], [self._line(part, row) for row in rows]))
+        for part, heading in WORDING["course"].items():
+            if rows := getattr(self.record, part, None):
+                groups.append((heading, [Line(describe_course(row), "", row.evidence) for row in rows]))
         return groups
 
     def _line(self, part: str, row: Model) -> Line:
@@ -153,6 +169,9 @@ def _verdicts(record: Record) -> Iterator[Verdict]:
             notes.append(f"the findings give {screen.derived_category}")
         reason = Line(screen.category, "stated" if screen.source == "stated" else plain(screen.rule), screen.evidence)
         yield Verdict(f"Lung-RADS {screen.category}{'S' * bool(screen.s_modifier)}", screen.source, [reason], notes)
+    if not record.stage and (due := work_up(record)):
+        lines = [_work_up_of(None if at is None else record.lesions[at], reason) for at, reason in due.items()]
+        yield Verdict("Work-up", "due now", lines, [])
     if advice := record.fleischner:
         risks = [Line("Low risk", advice.low_risk, advice.evidence), Line("High risk", advice.high_risk, [])]
         yield Verdict("Fleischner", plain(advice.rule), risks, [*map(plain, advice.risk_signs + advice.flags)])
@@ -160,6 +179,10 @@ def _verdicts(record: Record) -> Iterator[Verdict]:
 
 def _reason(category: str, reason: Reason) -> Line:
     return Line(category, plain(reason.rule).replace("n2", "N2") + " (probable)" * reason.hedged, reason.evidence)
+
+
+def _work_up_of(lesion: Lesion | None, reason: str) -> Line:
+    return Line(place_name(lesion), why(reason), lesion.evidence) if lesion else Line("", why(reason), [])
 
 
 def _tnm(stage: Any) -> str:

@@ -5,8 +5,11 @@ import tomllib
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+from extractor.records.course import Recommendation, Statement
+from extractor.registry.decisions import Logged
 from extractor.registry.review_queue import COUNTED_UP_TO
 from extractor.registry.reviews import Step
 
@@ -86,6 +89,15 @@ def describe_row(row: Mapping[str, Any]) -> tuple[str, str]:
     return title or ("place untold" if "evidence" in row else ""), " · ".join(dict.fromkeys(filter(None, details)))
 
 
+def describe_course(row: Recommendation | Statement) -> str:
+    if isinstance(row, Statement):
+        told = WORDING["statements"][row.kind]
+    else:
+        ends = "–".join(str(each) for each in dict.fromkeys([row.soonest, row.latest]) if each)
+        told = WORDING["advice"][row.action] + f" in {ends} {row.unit}" * bool(ends)
+    return f"{told} ({place_name(row)})" if row.side else str(told)
+
+
 def describe_step(step: Step) -> str:
     if step.action == "accept":
         return "accepted the report"
@@ -116,6 +128,38 @@ def describe_change(part: str, was: Any, now: Any) -> str:
         if value != was.get(name)
     ]
     return f"changed {row}: {'; '.join(changes)}"
+
+
+def place_name(row: Any) -> str:
+    return str(row.lobe or {None: "unplaced", "bilateral": "both lungs"}.get(row.side, f"{row.side} lung"))
+
+
+def why(code: str) -> str:
+    """A case's reason for its status."""
+    return str(WORDING["why"].get(code) or plain(code).capitalize())
+
+
+def describe_nodule(nodule: Any) -> str:
+    growth = f"{nodule.growth_mm:+.1f} mm in mean diameter" if nodule.growth_mm else "unchanged"
+    facts = [
+        nodule.density and plain(nodule.density),
+        nodule.multiple and "one of several",
+        nodule.exam_count == 1 and f"seen once{f', on {nodule.first_date}' * bool(nodule.first_date)}",
+        nodule.growth_mm is not None and growth,
+        nodule.doubling_days and f"volume doubles in {nodule.doubling_days:,.0f} days",
+        nodule.ambiguous and "may be confused with a neighbour",
+    ]
+    return " · ".join(filter(None, facts))
+
+
+def describe_decision(decision: Logged) -> str:
+    anchor = SimpleNamespace(**decision.anchors[-1])
+    is_of_case = decision.kind in ("confirm", "rule_out")
+    done = WORDING["decisions"][decision.kind].format(
+        f"the {place_name(anchor)} case" if is_of_case else anchor.report_id
+    )
+    day = f", as of {decision.effective_date}" * bool(decision.effective_date)
+    return visible(done + day + f": “{decision.reason}”" * bool(decision.reason))
 
 
 def sentence(words: str) -> str:

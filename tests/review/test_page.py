@@ -5,7 +5,7 @@ import subprocess
 import urllib.request
 from functools import partial
 
-from extractor.review import calls
+from extractor.review import report_calls
 from tests.review.registrar import CANCER, TOKEN, stage_of
 from tests.site import CTREG, MARKER
 
@@ -98,7 +98,7 @@ def test_nothing_is_served_without_the_token_and_no_failure_quotes_a_report(site
         400
     ] * 3
 
-    monkeypatch.setattr(calls, "view_of_case", lambda case, editable: int(MARKER + CANCER))
+    monkeypatch.setattr(report_calls, "view_of_case", lambda case, editable: int(MARKER + CANCER))
     failed = call()
     assert (failed.status_code, "ValueError" in caplog.text, MARKER in caplog.text + failed.text) == (500, True, False)
 

@@ -4,7 +4,10 @@ const ANYWHERE = {
   n: skip,
   p: goBack,
   u: undo,
-  g: () => ask("go", "", ({ report }) => call("open", { report_id: report.value.trim() })),
+  g: () => searchBox.focus(),
+  1: () => call("next"),
+  2: () => call("suspected"),
+  3: () => call("overdue"),
   "?": () => ask("keys", "", () => true),
 };
 const MOVING = { j: () => moveLine(1), k: () => moveLine(-1) };
@@ -17,13 +20,22 @@ const READING = {
   ",": () => nudge(-1, 0),
 };
 const EDITING = {
-  a: unlessBounced(accept),
+  a: unlessBounced(() => call("accept")),
   x: unlessBounced(removeRow),
   e: () => withRow(editRow),
   i: () => withSelection(addRow),
   s: () => setEvidence(false),
   S: () => setEvidence(true),
   t: () => withSelection(tagWords),
+};
+const followIf = (selector) => () => one(selector) && follow(one(selector));
+const ON_LIST = { e: followIf(".current[data-call]"), x: closeWithReason, h: followIf("#previous-page"), l: followIf("#next-page") };
+const ON_SCREEN = {
+  report: { ...READING, "/": askForWords, o: followIf("#patient") },
+  patient: { ...ON_LIST, c: unlessBounced(() => decideCase("confirm")), r: unlessBounced(() => decideCase("rule_out")) },
+  suspected: ON_LIST,
+  overdue: ON_LIST,
+  search: { e: ON_LIST.e },
 };
 const SAME_AS = {
   ArrowDown: "j", ArrowUp: "k", ArrowRight: "l", ArrowLeft: "h", Enter: "e", Delete: "x",
@@ -47,13 +59,12 @@ const mayRepeat = (key) => key in MOVING || key in READING;
 
 function actionOf(key) {
   if (isBusy()) return key === "Escape" ? cancelCall : undefined;
-  const onReport = shown && { ...READING, "/": askForWords, ...(shown.editable && EDITING) };
-  return { ...ANYWHERE, ...MOVING, ...onReport }[key];
+  return { ...ANYWHERE, ...MOVING, ...ON_SCREEN[document.body.dataset.screen], ...(shown?.editable && EDITING) }[key];
 }
 
 function keyOf({ key, code, shiftKey }) {
   if (key === "Process") { // an input method has kept the letter to itself
-    const letter = code.match(/^Key(.)$/)?.[1];
+    const letter = code.match(/^(?:Key|Digit)(.)$/)?.[1];
     key = (letter ? letter.toLowerCase() + letter : PUNCTUATION[code])?.[Number(shiftKey)] ?? code;
   }
   return shiftKey && key.startsWith("Arrow") ? `Shift ${key}` : (SAME_AS[key] ?? key.normalize("NFKC"));
@@ -61,7 +72,8 @@ function keyOf({ key, code, shiftKey }) {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (one("dialog[open]")) {
+  if (one("dialog[open]") || event.target === searchBox) {
+    if (event.key === "Escape") searchBox.blur();
     if (event.key !== "Enter") return;
     // An Enter that is held down, or that ends a composition, answers nothing.
     const isMeant = !event.repeat && event.keyCode !== IME_KEY_CODE;
@@ -69,6 +81,7 @@ document.addEventListener("keydown", (event) => {
     if (isMeant && event.target.matches("select")) event.target.form.requestSubmit();
     return;
   }
+  if (event.key === "Enter" && event.target.matches("button")) return; // reached with Tab
   const key = keyOf(event);
   const action = actionOf(key);
   if (!action) return;
@@ -80,17 +93,16 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("mousedown", (event) => event.target.closest("button:not(dialog *)") && event.preventDefault());
 
 document.addEventListener("click", (event) => {
-  const button = event.target.closest("button");
-  if (!button) return;
-  const { key, call: asked } = button.dataset;
+  const pressed = event.target.closest("button, [data-call]");
+  if (!pressed) return;
+  const { key } = pressed.dataset;
   if (event.detail > 1 && !mayRepeat(key)) { // the second click of a double click
     event.preventDefault();
     event.stopPropagation();
-  } else if (key) actionOf(key)?.();
-  else if (asked && !isBusy()) {
-    const { action, ...values } = JSON.parse(asked);
-    call(action, values);
-  }
+  } else if (key && !isBusy()) {
+    pressed.closest(".line")?.focus();
+    actionOf(key)?.();
+  } else if (pressed.dataset.call && !isBusy()) follow(pressed);
 }, true);
 
 restore();

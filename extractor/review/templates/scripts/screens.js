@@ -2,6 +2,7 @@
 
 let shown = null; // what the server said of the open report
 let drawn = ""; // the HTML of the screen
+let undoable = null; // the step that brought this screen, or else the last one that it shows
 let skipped = [];
 
 function display(answer, isRestored) {
@@ -11,8 +12,7 @@ function display(answer, isRestored) {
   const scrolled = all(".scrolls").map((pane) => pane.scrollTop);
   if (!isSame) one("dialog[open]")?.close();
   remember(answer.place, isRestored);
-  [shown, drawn] = [answer.report, answer.html];
-  justAccepted = null;
+  [shown, drawn, undoable] = [answer.report, answer.html, answer.undo];
   document.body.dataset.screen = answer.screen;
   one("main").dataset.place = place;
   one("main").innerHTML = answer.html;
@@ -22,6 +22,7 @@ function display(answer, isRestored) {
   const lines = choosable();
   const line = lines[isSame ? Math.max(0, Math.min(lineAt, lines.length - 1)) : 0];
   if (line) choose(line);
+  all("nav [data-screens]").forEach((tab) => (tab.ariaCurrent = tab.dataset.screens.split(" ").includes(answer.screen)));
   all(".scrolls").forEach((pane, at) => (pane.scrollTop = isSame ? scrolled[at] : 0));
   showMoreEvidence();
 }
@@ -46,6 +47,12 @@ function restore() {
   const { action, ...values } = history.state?.place ?? JSON.parse(one("main").dataset.first);
   skipped = skipped.filter((each) => each !== values.report_id);
   return call(action, values, true);
+}
+
+// Makes the call that a button or a line holds.
+function follow(element) {
+  const { action, ...values } = JSON.parse(element.dataset.call);
+  call(action, values);
 }
 
 function goBack() {

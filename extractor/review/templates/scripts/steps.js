@@ -1,7 +1,5 @@
 // A registrar's steps on the open report.
 
-let justAccepted = null; // the acceptance that brought this screen
-
 const rows = () => all(".line[data-part]");
 const valuesIn = (row) => JSON.parse(row.dataset.values);
 const quoteOf = (row) => evidenceOf(row).map(wordsAt).join(" … ");
@@ -10,7 +8,7 @@ const saveRow = (part, seen, changes) => call("row", { part, seen, changes });
 function withRow(action) {
   const row = one(".current[data-part]");
   if (row) action(row);
-  else say("The stage and the categories follow the rows. Click a row, or choose one with j and k.", true);
+  else say("That line cannot be changed. Click a row of facts, or choose one with j and k.", true);
 }
 
 function setEvidence(keep) {
@@ -83,16 +81,12 @@ function tagWords(span) {
   ask("tag", wordsAt(span), save, () => (selection = null));
 }
 
-async function accept() {
-  justAccepted = (await call("accept"))?.accepted ?? justAccepted;
-}
-
 function undo() {
-  const step = justAccepted ?? shown?.last_step;
-  if (!step) return say("There is no step to undo here. p goes back.", true);
-  const takeBack = () => call("undo", { report_id: step.report_id, review_id: step.review_id });
-  if (step.is_own) takeBack();
-  else confirmFirst(`Undo a step that ${step.made_by} took?`, "Undo", step.described, takeBack);
+  if (!undoable) return say("There is nothing to undo here. p goes back.", true);
+  const { call: { action, ...values }, is_own, made_by, quote } = undoable;
+  const takeBack = () => (action === "undo" ? call : callHere)(action, values);
+  if (is_own) takeBack();
+  else confirmFirst(`Undo a step that ${made_by} took?`, "Undo", quote, takeBack);
 }
 
-document.addEventListener("dblclick", ({ target }) => target.closest(".line") && actionOf("e")?.());
+document.addEventListener("dblclick", ({ target }) => target.closest(".line[data-part]") && actionOf("e")?.());
