@@ -35,7 +35,7 @@ def test_the_page_shows_the_registry(analyst_url, page, tmp_path):
     assert figures(page) == {
         "Exams": "18", "Patients": "10", "Cancers": "6", "Nodules": "10", "Overdue": "6", "Quarantined": "1",
     }  # fmt: skip
-    assert "0 of them confirmed" in page.inner_text(".figures")
+    assert "2 of them confirmed" in page.inner_text(".figures")
     assert bars(page, "stages") == ["2021, I: 2", "2021, III: 1", "2021, IV: 1", "2022, unknown: 1", "2025, III: 1"]
     assert {"2021-02, final: 1", "2021-02, set aside: 1", "2021-04, preliminary: 1"} <= set(bars(page, "volume"))
     assert {"6–8, ground glass: 1", "4–6, solid: 1", "30–50, unstated: 2"} <= set(bars(page, "sizes"))
