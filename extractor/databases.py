@@ -11,7 +11,6 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 from extractor.errors import ConfigError, DatabaseError
 
 _CONNECT_TIMEOUT_SECONDS = "15"
-_USUAL_PORT = "5432"
 
 
 def parse_url(written: str | None, role: str) -> URL:
@@ -33,13 +32,6 @@ def parse_url(written: str | None, role: str) -> URL:
     if url.drivername in ("mysql", "mariadb"):  # SQLAlchemy's default driver needs a compiler
         return url.set(drivername=f"{url.drivername}+pymysql", query={"charset": "utf8mb4", **url.query})
     return url
-
-
-def address(url: URL) -> str:
-    """Which database the URL names, without driver, user or password."""
-    host = url.host or url.query.get("host") or ""
-    port = str(url.port or url.query.get("port") or _USUAL_PORT)
-    return f"{url.get_backend_name()}://{host}{'' if port == _USUAL_PORT else f':{port}'}/{url.database or ''}"
 
 
 def engine_for(url: URL, role: str, **options: Any) -> Engine:

@@ -91,7 +91,7 @@ def grow(source_url: str, registry_url: str, total: int) -> None:
     """
     with _connected(registry_url) as registry:
         ids = registry.scalars(text("SELECT report_id FROM registry.source_reports")).all()
-        originals = [each.report for each in place_in_exams(read_source_reports(registry, "report_id", ids).values())]
+        originals = [each.report for each in place_in_exams(read_source_reports(registry, ids).values())]
         prefixes = [f"x{number:05}-" for number in range(1, -(-total // len(originals)))]
         registry.execute(text("SET session_replication_role = replica"))  # checking each row's keys takes minutes
         for table in registry.scalars(text(_TABLES)).all():

@@ -23,15 +23,15 @@ _SETTINGS = """
 
 
 @contextmanager
-def snapshot(url: str | None) -> Iterator[Connection]:
-    """Every query sees the same rows, whatever a run commits meanwhile. It never creates a registry."""
+def snapshot(url: str | None, *, create: bool = False) -> Iterator[Connection]:
+    """Every query sees the same rows, whatever a run commits meanwhile. It creates no registry unasked."""
     with connect_registry(url) as connection:
         with connection.begin():
             tables = set(connection.scalars(text(_STATE)))
-        if "reports" not in tables:
+        if "reports" not in tables and not create:
             name = connection.engine.url.database
             raise ConfigError(f"The database {name} has no registry. `ctreg run` creates and fills one.")
-        if "alembic_version" in tables:  # only its owner can migrate it
+        if "alembic_version" in tables or not tables:  # only its owner can migrate it
             with open_registry(url):
                 pass
         elif "exams" not in tables:

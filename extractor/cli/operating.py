@@ -33,10 +33,10 @@ def status(
     from rich.console import Console
     from rich.table import Column, Table
 
-    from extractor.registry.connection import open_registry
+    from extractor.analysis.snapshot import snapshot
     from extractor.registry.status import read_status
 
-    with open_registry(registry_url(registry, config)) as connection:
+    with snapshot(registry_url(registry, config), create=True) as connection:
         found = read_status(connection)
     if as_json:
         print(printable(json.dumps(found, ensure_ascii=False, default=datetime.isoformat)))

@@ -15,13 +15,14 @@ from extractor.errors import ConfigError, CtregError, RefusedError, without_repo
 from extractor.loading import steps
 from extractor.loading.settings import Settings
 from extractor.quality import suites
-from extractor.registry import batches, plan, runs
+from extractor.registry import batches, bond, keeping, plan, runs
 from extractor.registry.batches import Batch
 from extractor.registry.connection import open_registry, writing
 from extractor.registry.plan import Scope
 from extractor.registry.runs import Counts, Dates, Redo, Run
 from extractor.runtime.extraction import Extractor, busy_workers
-from extractor.source.database import SourceDatabase
+from extractor.source.interface import Source
+from extractor.source.opening import open_source
 
 Step = Literal["extract", "check", "publish"]
 STEPS: tuple[Step, ...] = ("extract", "check", "publish")
@@ -119,22 +120,22 @@ def _started(
 ) -> Iterator[tuple[Connection, Run]]:
     redo: Redo = "changed" if not scope.backfill else "all" if scope.everything else "outdated"
     versions = extractor.model_version, extractor.rules_version
-    with closing(SourceDatabase(settings.source)) as source:
-        if scope.dates and "exam_date" not in source.columns:
-            raise ConfigError("A backfill needs the source's exam_date. Map it under [source.columns] in the config.")
-        with open_registry(settings.registry.url) as registry:
-            with writing(registry):
-                runs.bind_source(registry, source.identity, rebind=options.rebind)
-                this_run = runs.start_run(
-                    registry, "backfill" if scope.backfill else "run", redo, *versions, scope.dates
-                )
-                batches.forget_abandoned(registry)
-            with logged(registry, this_run):
+    with open_registry(settings.registry.url) as registry:
+        # Before the source is opened, so that a night on which it cannot be reached is on record.
+        with writing(registry):
+            this_run = runs.start_run(registry, "backfill" if scope.backfill else "run", redo, *versions, scope.dates)
+            batches.forget_abandoned(registry)
+            keeping.purge_missing(registry)
+        with logged(registry, this_run):
+            with closing(open_source(settings.source)) as source:
+                if scope.dates and "exam_date" not in source.fields:
+                    raise ConfigError("A backfill needs the source's exam_date. Map it under [source.columns].")
+                with writing(registry):
+                    bond.bind_source(registry, source, this_run.run_id, rebind=options.rebind)
                 plan.make_plan(
                     registry, source, this_run, scope, options.batch_size, allow_deletions=options.allow_deletions
                 )
-                source.close()  # its connection would idle for the rest of the run
-                yield registry, this_run
+            yield registry, this_run
 
 
 def _work(
@@ -143,10 +144,10 @@ def _work(
 ) -> None:  # fmt: skip
     done, total = 0, sum(batch.size for batch in planned)
     with ExitStack() as stack:
-        source = stack.enter_context(closing(SourceDatabase(settings.source))) if "extract" in to_do else None
+        source = stack.enter_context(closing(open_source(settings.source))) if "extract" in to_do else None
         if source:
             with registry.begin():  # a worker may be configured otherwise than the planner was
-                runs.check_source(registry, source.identity)
+                bond.check_source(registry, source)
         may_hold = settings.quality.hold_batches
         for batch, read in _read_ahead(registry, this_run, planned, source, extractor):
             if "check" in to_do and busy_workers(extractor):
@@ -166,7 +167,7 @@ def _work(
 
 
 def _read_ahead(
-    registry: Connection, this_run: Run, planned: Sequence[Batch], source: SourceDatabase | None, extractor: Extractor
+    registry: Connection, this_run: Run, planned: Sequence[Batch], source: Source | None, extractor: Extractor
 ) -> Iterator[tuple[Batch, steps.Read | None]]:
     """Workers are given later batches first, so that they extract while this process checks and writes."""
     under_way: deque[tuple[Batch, steps.Read | None]] = deque()

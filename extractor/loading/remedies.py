@@ -42,7 +42,7 @@ def retry(
     with _run(registry_url, extractor, "retry", "all") as (registry, run):
         for page in quarantine_pages(registry, report_ids, code):
             with writing(registry):
-                copies = read_source_reports(registry, "report_id", [entry.report_id for entry in page])
+                copies = read_source_reports(registry, [entry.report_id for entry in page])
                 steps.store(registry, run, extractor, read=list(copies.values()))
         return jobs.succeed(registry, run)
 

@@ -12,16 +12,19 @@ from sqlalchemy import Connection
 
 from extractor.quality.batch_rules import check_batch, tally_of
 from extractor.quality.row_rules import check_rows
+from extractor.quality.suites import Result
+from extractor.records.record import Record
 from extractor.registry import batches, pending
 from extractor.registry.batches import Batch
 from extractor.registry.changes import find_changes
 from extractor.registry.connection import writing
+from extractor.registry.losses import find_losses
 from extractor.registry.pending import Extracted
 from extractor.registry.runs import Counts, Run, add_counts
 from extractor.registry.source_reports import read_before, read_source_reports
 from extractor.registry.storing import store_changes
 from extractor.runtime.extraction import Extractor, start_extracting
-from extractor.source.database import SourceDatabase
+from extractor.source.interface import Source
 from extractor.source.report import Report
 from extractor.source.versions import content_hash
 
@@ -35,25 +38,31 @@ class Read(NamedTuple):
     extracted: Iterator[Extracted]
 
 
-def read(registry: Connection, run: Run, batch: Batch, source: SourceDatabase, extractor: Extractor) -> Read | None:
+def read(registry: Connection, run: Run, batch: Batch, source: Source, extractor: Extractor) -> Read | None:
     """The first half of extracting, which `keep` or `load` completes. None if the batch is past that."""
     run = _with_versions(run, extractor)
-    with writing(registry):
-        if not batches.is_at(registry, batch.batch_id, "planned"):
-            return None
-        wanted = batches.wanted_by(registry, batch.batch_id)
-        # Fetched under the lock, so that of two reads the later one has the newer version.
-        found = source.fetch([item for item in wanted if item.keys])
-        aged_out = [item.report_id for item in wanted if not item.keys]
-        found += read_source_reports(registry, "report_id", aged_out).values()
-        missed = len(wanted) - len(found)
-        if run.kind == "run":
-            found = pending.without_held(registry, found)
-        changes = find_changes(registry, run, found)
-        waiting = found if changes.stale and run.redo != "changed" else changes.copies
-        unchanged = {report.report_id for report in found} - {report.report_id for report in waiting}
-        pending.withdraw(registry, unchanged)  # the registry has their newest version
-        pending.put_reports(registry, batch.batch_id, waiting)
+    while True:
+        with registry.begin():
+            if not batches.is_at(registry, batch.batch_id, "planned"):
+                return None
+            wanted = batches.wanted_by(registry, batch.batch_id)
+            ids = [item.report_id for item in wanted]
+            known = pending.reads_of(registry, ids)
+        found = source.fetch([item for item in wanted if item.keys])  # without the lock, since a source may be slow
+        with writing(registry):
+            # What another job has read meanwhile may be newer.
+            if pending.reads_of(registry, ids) != known or not batches.is_at(registry, batch.batch_id, "planned"):
+                continue
+            found += read_source_reports(registry, [item.report_id for item in wanted if not item.keys]).values()
+            missed = len(wanted) - len(found)
+            if run.kind == "run":
+                found = pending.without_held(registry, found)
+            changes = find_changes(registry, run, found)
+            waiting = found if changes.stale and run.redo != "changed" else changes.copies
+            unchanged = {report.report_id for report in found} - {report.report_id for report in waiting}
+            pending.withdraw(registry, unchanged)  # the registry has their newest version
+            pending.put_reports(registry, batch.batch_id, waiting)
+            break
     # The slow part holds no lock, so that jobs extract side by side.
     reports = changes.to_extract
     extracted = (
@@ -121,14 +130,28 @@ def _judge(
     checked = [each._replace(record=record) for each, record in zip(extracted, records, strict=True)]
     tally = tally_of(pending.outcomes(registry, checked))
     verdicts = check_batch(tally, batches.usual_tally(registry))
+    reports = pending.reports_of(registry, batch.batch_id)
+    losses = find_losses(registry, reports, records)
     batches.save_tally(registry, batch.batch_id, tally)
-    batches.save_results(registry, run.run_id, batch.batch_id, [*results, *verdicts])
-    reason = "; ".join(f"{each.rule}: {each.description}" for each in sorted(verdicts) if each.failing)
-    if is_held := bool(reason) and may_hold:
-        pending.withdraw_earlier(registry, batch.batch_id)
-        add_counts(registry, run, Counts(held=len(pending.reports_of(registry, batch.batch_id))))
-    batches.move_to(registry, batch.batch_id, "held" if is_held else "passed", reason or None)
-    return checked, is_held
+    batches.save_results(registry, run.run_id, batch.batch_id, [*results, *verdicts, *losses])
+    if may_hold and _reason(verdicts):
+        _hold(registry, run, batch.batch_id, _reason([*verdicts, *losses]))
+        return checked, True
+    if may_hold and losses:  # these wait alone, and the rest of the batch goes on
+        lost = [reports[place].report_id for rule in losses for place in rule.failing]
+        _hold(registry, run, batches.split_off(registry, batch.batch_id, lost), _reason(losses))
+    batches.move_to(registry, batch.batch_id, "passed", None if may_hold else _reason([*verdicts, *losses]))
+    return checked, False
+
+
+def _reason(results: Iterable[Result]) -> str | None:
+    return "; ".join(f"{each.rule}: {each.description}" for each in sorted(results) if each.failing) or None
+
+
+def _hold(registry: Connection, run: Run, batch_id: int, reason: str | None) -> None:
+    pending.withdraw_earlier(registry, batch_id)
+    add_counts(registry, run, Counts(held=len(pending.reports_of(registry, batch_id))))
+    batches.move_to(registry, batch_id, "held", reason)
 
 
 def _publish(registry: Connection, run: Run, batch: Batch, extractor: Extractor, ready: Iterable[Extracted]) -> None:
@@ -150,14 +173,24 @@ def store(
     """The caller holds the write lock. What is not `ready`, such as an exam that has since gained an addendum, is
     extracted and checked here."""
     run = _with_versions(run, extractor)
-    changes = find_changes(registry, run, read, gone)
     made = {each.made_from: each.record for each in ready}
-    records = {report.report_id: made.get(_made_from(run, report)) for report in changes.to_extract}
-    lacking = [report for report in changes.to_extract if records[report.report_id] is None]
-    unchecked = [record for record, _ in start_extracting(extractor, lacking)]
-    fresh, results = check_rows(unchecked, [len(report.text) for report in lacking])
-    batches.save_results(registry, run.run_id, None, results)
-    add_counts(registry, run, store_changes(registry, run, changes, [*filter(None, records.values()), *fresh]))
+
+    def records_of(reports: Sequence[Report]) -> list[Record]:
+        keys = [_made_from(run, report) for report in reports]
+        lacking = {key: report for key, report in zip(keys, reports, strict=True) if key not in made}
+        unchecked = [record for record, _ in start_extracting(extractor, list(lacking.values()))]
+        fresh, results = check_rows(unchecked, [len(report.text) for report in lacking.values()])
+        batches.save_results(registry, run.run_id, None, results)
+        made.update(zip(lacking, fresh, strict=True))
+        return [made[key] for key in keys]
+
+    # A report that turns out to be unreadable, or of another exam, must not displace one that is not.
+    refused: set[str] = set()
+    changes = find_changes(registry, run, read, gone)
+    while failed := {record.report_id for record in records_of(changes.on_trial) if record.status != "ok"}:
+        refused |= failed
+        changes = find_changes(registry, run, read, gone, refused)
+    add_counts(registry, run, store_changes(registry, run, changes, records_of(changes.to_extract)))
 
 
 def _with_versions(run: Run, extractor: Extractor) -> Run:

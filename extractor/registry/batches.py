@@ -9,7 +9,7 @@ from sqlalchemy import Connection, text
 from extractor.quality.batch_rules import Tally
 from extractor.quality.suites import Result
 from extractor.registry.copying import copy_rows
-from extractor.source.database import Wanted
+from extractor.source.interface import Wanted
 
 Status = Literal["planned", "extracted", "passed", "held", "published", "discarded", "superseded"]
 UNDER_WAY: tuple[Status, ...] = ("planned", "extracted", "passed")
@@ -53,6 +53,22 @@ def move_to(connection: Connection, batch_id: int, status: Status, reason: str |
     )
     for table in _SPENT.get(status, ()):
         connection.execute(text(f"DELETE FROM registry.{table} WHERE batch_id = :id"), {"id": batch_id})
+
+
+def split_off(connection: Connection, batch_id: int, report_ids: Collection[str]) -> int:
+    """Moves these reports of a batch to a new one of the same run."""
+    values = {"id": batch_id, "ids": list(report_ids), "size": len(report_ids)}
+    new = text("""
+        INSERT INTO registry.batches (batch_id, run_id, size, deletes, status)
+        SELECT nextval('registry.batch_ids'), run_id, :size, deletes, status FROM registry.batches WHERE batch_id = :id
+        RETURNING batch_id
+    """)
+    new_id: int = connection.execute(new, values).scalar_one()
+    connection.execute(text("UPDATE registry.batches SET size = size - :size WHERE batch_id = :id"), values)
+    for table in (*_WAITING, "batch_reports"):
+        move = text(f"UPDATE registry.{table} SET batch_id = :new WHERE batch_id = :id AND report_id = ANY(:ids)")
+        connection.execute(move, values | {"new": new_id})
+    return new_id
 
 
 def forget(connection: Connection, batch_id: int) -> None:

@@ -1,10 +1,11 @@
 """Reports and records that wait for the quality gates, out of analysts' sight.
 
-Several batches may hold versions of one report. Reads happen under the write lock and are numbered in turn, and a
-later read withdraws the earlier ones once it is settled. So no batch, however late, overwrites a newer version.
+Several batches may hold versions of one report. Reads are numbered in turn, one that another has overtaken is made
+again, and a later read withdraws the earlier ones once it is settled. So no batch overwrites a newer version.
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, text
@@ -22,6 +23,15 @@ class Extracted(NamedTuple):
     text_length: int
     measures_a_lesion: bool
     record: Record
+
+
+def reads_of(connection: Connection, report_ids: Collection[str]) -> set[tuple[str, datetime]]:
+    """Changes whenever any job stores or deletes a version of one of these reports."""
+    query = text("""
+        SELECT report_id, read_at FROM registry.source_reports WHERE report_id = ANY(:ids)
+        UNION ALL SELECT report_id, read_at FROM registry.pending_reports WHERE report_id = ANY(:ids)
+    """)
+    return {(row.report_id, row.read_at) for row in connection.execute(query, {"ids": list(report_ids)})}
 
 
 def put_reports(connection: Connection, batch_id: int, reports: Sequence[Report]) -> None:

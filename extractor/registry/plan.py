@@ -9,16 +9,16 @@ from sqlalchemy import Connection, text
 from extractor.registry.connection import writing
 from extractor.registry.copying import copy_columns
 from extractor.registry.runs import Counts, Dates, Run, add_counts
-from extractor.source.database import SourceDatabase
+from extractor.source.interface import Source
 from extractor.source.listing import NO_ID
 
 _LISTING = """
     CREATE TEMPORARY TABLE listing (
         report_id text COLLATE "C", key text, updated_at timestamp, patient_id text COLLATE "C", exam_date date,
-        accession text COLLATE "C"
+        accession text COLLATE "C", checksum bigint
     )
 """
-_DIFFERS = "(l.updated_at IS DISTINCT FROM s.updated_at OR l.row_count IS DISTINCT FROM s.row_count)"
+_DIFFERS = "(l.updated_at, l.row_count, l.checksum) IS DISTINCT FROM (s.updated_at, s.row_count, s.checksum)"
 # Every report that is new, changed, recent or no longer listed: on most nights, few. Comparing each report's own time
 # finds a late commit however late. The window behind the cursor is for an edit that leaves the time as it was: one in
 # the same tick of the clock, or on the same day where the time is a date. Both sides are put in order so that they are
@@ -27,11 +27,13 @@ _NOTABLE = f"""
     CREATE TEMPORARY TABLE notable AS
     SELECT report_id, l.row_count IS NOT NULL AS is_listed
     FROM (
-        SELECT report_id, count(*) AS row_count, max(updated_at) AS updated_at
+        SELECT report_id, count(*) AS row_count, max(updated_at) AS updated_at,
+               CAST(sum(checksum) AS bigint) AS checksum
         FROM pg_temp.listing GROUP BY 1 ORDER BY 1
     ) l
     FULL JOIN (
-        SELECT report_id COLLATE "C" AS report_id, updated_at, row_count FROM registry.source_reports ORDER BY 1
+        SELECT report_id COLLATE "C" AS report_id, updated_at, row_count, checksum
+        FROM registry.source_reports ORDER BY 1
     ) s USING (report_id)
     WHERE {_DIFFERS} OR l.updated_at IS NULL OR l.updated_at >= (SELECT cursor - :overlap FROM registry.source)
 """
@@ -56,7 +58,12 @@ _IN_DATES = """
     SELECT report_id FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last
     UNION SELECT report_id FROM registry.reports WHERE exam_date BETWEEN :first AND :last
     UNION SELECT report_id FROM pg_temp.listing
-    WHERE accession IN (SELECT accession FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last)
+    WHERE (accession, patient_id) IN (
+        SELECT accession, patient_id FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last
+    )
+    UNION SELECT report_id FROM pg_temp.listing
+    WHERE patient_id IS NULL
+      AND accession IN (SELECT accession FROM pg_temp.listing WHERE exam_date BETWEEN :first AND :last)
 """
 _OUTDATED = """
     SELECT report_id FROM registry.reports WHERE :everything OR (model_version, rules_version) <> (:model, :rules)
@@ -68,7 +75,7 @@ _WORK = f"""
     CREATE TEMPORARY TABLE work AS
     WITH listed AS (
         SELECT report_id, array_agg(DISTINCT coalesce(key, to_json(report_id)::text)) AS keys, count(*) AS row_count,
-               max(updated_at) AS updated_at, min(patient_id) AS patient_id
+               max(updated_at) AS updated_at, sum(checksum) AS checksum, min(patient_id) AS patient_id
         FROM pg_temp.listing WHERE report_id IN (SELECT report_id FROM pg_temp.wanted) GROUP BY report_id
     ), sorted AS (
         SELECT w.report_id, coalesce(l.keys, '{{}}') AS keys, coalesce(l.row_count, 0) AS row_count,
@@ -125,7 +132,7 @@ class Scope:
 
 
 def make_plan(
-    connection: Connection, source: SourceDatabase, run: Run, scope: Scope, batch_size: int, *, allow_deletions: bool
+    connection: Connection, source: Source, run: Run, scope: Scope, batch_size: int, *, allow_deletions: bool
 ) -> None:
     first, last = scope.dates or (None, None)
     values = {
@@ -167,6 +174,8 @@ def make_plan(
 def advance_cursor(connection: Connection, run: Run) -> None:
     """Once each batch of a nightly run is published or held, which settles those discarded before it too."""
     connection.execute(text("UPDATE registry.source SET cursor = next_cursor, mapping = next_mapping"))
+    note = text("UPDATE registry.runs SET nightly_cursor = (SELECT cursor FROM registry.source) WHERE run_id = :id")
+    connection.execute(note, {"id": run.run_id})
     settled = text("""
         DELETE FROM registry.batch_reports r USING registry.batches b
         WHERE b.batch_id = r.batch_id AND b.status = 'discarded' AND b.moved_at < :started_at
@@ -174,7 +183,7 @@ def advance_cursor(connection: Connection, run: Run) -> None:
     connection.execute(settled, {"started_at": run.started_at})
 
 
-def _copy_listing(connection: Connection, source: SourceDatabase, *, with_exams: bool) -> None:
+def _copy_listing(connection: Connection, source: Source, *, with_exams: bool) -> None:
     """Each page is written while the source finds the next."""
     connection.execute(text(_LISTING))
     with ThreadPoolExecutor(1) as writer:
@@ -186,7 +195,7 @@ def _copy_listing(connection: Connection, source: SourceDatabase, *, with_exams:
     connection.execute(text("ANALYZE pg_temp.listing (report_id, exam_date, accession)"))
 
 
-def _ids_to_read(connection: Connection, source: SourceDatabase, scope: Scope) -> str:
+def _ids_to_read(connection: Connection, source: Source, scope: Scope) -> str:
     if scope.backfill:
         return _IN_DATES if scope.dates else _OUTDATED
     is_remapped = connection.scalar(text("SELECT mapping FROM registry.source")) != source.mapping

@@ -1,4 +1,4 @@
-"""The log of runs, and the registry's bond to its source."""
+"""The log of runs."""
 
 from dataclasses import asdict, dataclass, fields
 from datetime import date, datetime
@@ -47,25 +47,6 @@ class Run:
 
 _RUN = ", ".join(field.name for field in fields(Run))
 _COUNTS = [field.name for field in fields(Counts)]
-
-
-def bind_source(connection: Connection, identity: str, *, rebind: bool) -> None:
-    """Ties a new registry to its source. Another source's ids would overwrite and delete this one's reports."""
-    if connection.scalar(text("SELECT identity FROM registry.source")) == identity:
-        return
-    in_use = "SELECT EXISTS (SELECT FROM registry.reports) OR EXISTS (SELECT FROM registry.pending_reports)"
-    if not rebind and connection.scalar(text(in_use)):
-        check_source(connection, identity)
-    connection.execute(text("DELETE FROM registry.source"))
-    connection.execute(text("INSERT INTO registry.source (identity) VALUES (:identity)"), {"identity": identity})
-
-
-def check_source(connection: Connection, identity: str) -> None:
-    if (bound := connection.scalar(text("SELECT identity FROM registry.source"))) != identity:
-        raise RefusedError(
-            f"This registry is filled from {bound}, not from {identity}. "
-            "Use another registry or, if the same source has moved, give --rebind."
-        )
 
 
 def start_run(

@@ -9,12 +9,14 @@ from sqlalchemy import Connection, text
 
 from extractor.quality.row_rules import quarantined
 from extractor.records.record import Record
+from extractor.registry import keeping
 from extractor.registry.changes import Changes
 from extractor.registry.copying import Row, copy_rows
 from extractor.registry.history import rebuild_history
 from extractor.registry.records import record_rows
-from extractor.registry.reviews import reapply_reviews
+from extractor.registry.reviews import publish, reapply_reviews
 from extractor.registry.runs import Counts, Run
+from extractor.registry.shared_ids import set_shared_ids_aside
 from extractor.registry.source_reports import replace_source_reports
 from extractor.source.exams import Placed
 from extractor.source.versions import content_hash
@@ -34,6 +36,8 @@ class _Entry:
 
 def store_changes(connection: Connection, run: Run, changes: Changes, records: Iterable[Record]) -> Counts:
     """Replaces the rows of the reports read or gone, and of whatever they affect: their exams and their patients."""
+    touched = [*(placed.report.report_id for placed in changes.stale), *changes.gone]
+    keeping.note_layouts(connection, touched)
     replace_source_reports(connection, changes.copies, changes.gone)
     record_by_id = {record.report_id: record for record in records}
     entries = []
@@ -43,12 +47,16 @@ def store_changes(connection: Connection, run: Run, changes: Changes, records: I
         entries.append(_Entry(placed, record, has_addenda=placed.report.text != changes.unjoined[report_id].text))
 
     written = {entry.record.report_id for entry in entries}
-    replaced = [report_id for report_id in (*written, *changes.gone) if report_id in changes.stored]
+    replaced = [report_id for report_id in touched if report_id in changes.stored]
     connection.execute(text("DELETE FROM registry.reports WHERE report_id = ANY(:ids)"), {"ids": replaced})
     entries = _write_or_quarantine(connection, run, entries)
-    patients = {changes.stored[report_id].patient_id for report_id in replaced}
-    patients |= {placed.report.patient_id for placed in changes.stale}
-    rebuild_history(connection, patients - {None}, {entry.record.report_id: entry.record for entry in entries})
+    owners = [*(changes.stored[report_id] for report_id in replaced), *(placed.report for placed in changes.stale)]
+    patients = {each.patient_id for each in owners if each.patient_id}
+    reassigned = set(set_shared_ids_aside(connection, patients)) - written
+    rebuild_history(connection, patients, {entry.record.report_id: entry.record for entry in entries})
+    if reassigned:
+        publish(connection, reassigned)
+    keeping.follow_texts(connection, touched)
     reapply_reviews(connection, written)
 
     statuses = [entry.record.status for entry in entries if not entry.placed.set_aside]

@@ -6,19 +6,22 @@ transaction on the source, and depends neither on the source's sort order nor on
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import URL, Engine, FromClause, Select, column, event, false, null, select, table, text
 from sqlalchemy.exc import DBAPIError
 
-from extractor.databases import address, connect, engine_for, first_line, parse_url, quiet_errors
+from extractor.databases import connect, engine_for, first_line, parse_url, quiet_errors
 from extractor.errors import ConfigError
-from extractor.source.assembly import SourceRow, assemble
+from extractor.source.addresses import address, first_address
+from extractor.source.assembly import assemble
 from extractor.source.fields import FIELDS, field_value, letters
-from extractor.source.listing import NO_ID, Page, page_of, read_key
+from extractor.source.interface import Wanted
+from extractor.source.listing import NO_ID, WATCHED, Page, page_of, read_key
+from extractor.source.patience import within
+from extractor.source.queries import as_subquery
 from extractor.source.report import Report
 from extractor.source.settings import DEFAULT_TABLE, SECTIONS, SourceSettings
 
@@ -26,25 +29,19 @@ _ROLE = "source"
 _LISTING_ROWS = 20_000
 
 
-class Wanted(NamedTuple):
-    report_id: str
-    keys: list[str]
-    row_count: int
-
-
 class SourceDatabase:
+    """A Source."""
+
     def __init__(self, settings: SourceSettings) -> None:
         self.settings = settings
-        url = parse_url(settings.url, _ROLE)
-        if url.get_backend_name() == "sqlite":
-            url = url.set(database=str(Path((url.database or "").removeprefix("file:")).resolve()))
+        url = source_url(settings)
         self._what = "the query" if settings.query else f"table {settings.table or DEFAULT_TABLE}"
         self.identity = f"{self._what} at {address(url)}"
-        self._engine = _read_only_engine(url)
-        self._rows = _rows_of(settings)
-        self._status_by_word = settings.status_by_word()
+        self.first_identity = f"{self._what} at {first_address(url)}"
+        self._engine = read_only_engine(url)
+        self._rows = rows_of(settings, url.get_backend_name())
         try:
-            self.columns = self._find_columns()
+            self.columns = within(settings.timeout_minutes, self._find_columns)
         except BaseException:
             self.close()
             raise
@@ -53,29 +50,27 @@ class SourceDatabase:
         self._engine.dispose()
 
     @property
+    def fields(self) -> Collection[str]:
+        return self.columns.keys()
+
+    @property
     def mapping(self) -> str:
-        """Everything that decides what Report a row gives."""
         settings = self.settings
-        return json.dumps([self.columns, self._status_by_word, settings.date_order, settings.query, settings.markup])
+        reading = settings.status_by_word(), settings.date_order, settings.query, settings.markup, settings.m_is_female
+        return json.dumps([self.columns, *reading])
 
     def listing(self, *, with_exams: bool) -> Iterator[Page]:
-        """Every row, a page at a time. Exam dates and accessions are null unless asked for."""
-        query = self._select(
-            ["report_id", "updated_at", "patient_id", *(["exam_date", "accession"] if with_exams else [])]
-        )
-        with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
-            for page in connection.execution_options(yield_per=_LISTING_ROWS).execute(query).partitions(_LISTING_ROWS):
-                yield page_of(page, self.settings.date_order)
+        pages = self._pages(self._select(["report_id", "updated_at", *WATCHED]))
+        while page := within(self.settings.timeout_minutes, lambda: next(pages, None)):
+            yield page_of(page, self.settings.date_order, with_exams=with_exams)
 
     def fetch(self, wanted: Sequence[Wanted]) -> list[Report]:
-        """The latest version of each report, as it is now. One that has gone since the listing is left out."""
         keys = [read_key(key) for item in wanted if item.report_id != NO_ID for key in item.keys]
         query = self._select(list(self.columns)).where(column(self.columns["report_id"]).in_(keys))
         rows = defaultdict(list)
-        with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
-            for cells in connection.execute(query) if keys else ():
-                row = dict(zip(self.columns, cells, strict=True))
-                rows[field_value("report_id", row["report_id"])].append(row)
+        for cells in within(self.settings.timeout_minutes, lambda: self._all(query)) if keys else ():
+            row = dict(zip(self.columns, cells, strict=True))
+            rows[field_value("report_id", row["report_id"])].append(row)
         # By what is wanted, since a collation that ignores case returns ids that were not asked for.
         reports = []
         for item in wanted:
@@ -83,15 +78,16 @@ class SourceDatabase:
                 fault = f"no_id: {item.row_count} row(s) of the source have no usable report_id"
                 reports.append(Report(NO_ID, "", fault=fault))
             elif item.report_id in rows:
-                reports.append(self._report(item.report_id, rows[item.report_id]))
+                reports.append(assemble(item.report_id, rows[item.report_id], self.settings))
         return reports
 
-    def _report(self, report_id: str, rows: Sequence[SourceRow]) -> Report:
-        report = assemble(report_id, rows, self.settings)
-        word, fault = report.report_status, report.fault
-        if word and word not in self._status_by_word:
-            fault = fault or f"unknown_status: map {word[:30]!r} under [source.statuses] in the config file"
-        return replace(report, report_status=self._status_by_word.get(word or ""), fault=fault)
+    def _pages(self, query: Select[*tuple[Any, ...]]) -> Iterator[Sequence[Sequence[Any]]]:
+        with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
+            yield from connection.execution_options(yield_per=_LISTING_ROWS).execute(query).partitions(_LISTING_ROWS)
+
+    def _all(self, query: Select[*tuple[Any, ...]]) -> Sequence[Sequence[Any]]:
+        with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
+            return connection.execute(query).all()
 
     def _select(self, fields: Sequence[str]) -> Select[*tuple[Any, ...]]:
         cells = [(column(self.columns[name]) if name in self.columns else null()) for name in fields]
@@ -106,11 +102,12 @@ class SourceDatabase:
                     f"Cannot read {self._what} of the source: {first_line(error)}. "
                     "In the config file, set table or query under [source]."
                 ) from None
-        mapped = self.settings.columns
-        unmapped = [field for field in FIELDS if field != "text" or not mapped.keys() & SECTIONS]
+        mapped = {field: name for field, name in self.settings.columns.items() if name}
+        unread = self.settings.columns.keys() - mapped.keys() | ({"text"} if mapped.keys() & SECTIONS else set())
+        unmapped = [field for field in FIELDS if field not in unread]
         columns = _match(names, {**dict.fromkeys(unmapped), **mapped})
         if not columns.keys() & {"text", *SECTIONS}:  # beside the whole text, such columns would only repeat it
-            columns |= _match(names, dict.fromkeys(SECTIONS))
+            columns |= _match(names, {name: None for name in SECTIONS if name not in unread})
         needed = ["report_id", *mapped, *([] if columns.keys() & SECTIONS else ["text"])]
         if missing := [field for field in needed if field not in columns]:
             raise ConfigError(
@@ -133,15 +130,21 @@ def _match(names: list[str], wanted: Mapping[str, str | None]) -> dict[str, str]
     return columns
 
 
-def _rows_of(settings: SourceSettings) -> FromClause:
+def source_url(settings: SourceSettings) -> URL:
+    url = parse_url(settings.url, _ROLE)
+    if url.get_backend_name() == "sqlite":
+        return url.set(database=str(Path((url.database or "").removeprefix("file:")).resolve()))
+    return url
+
+
+def rows_of(settings: SourceSettings, backend: str) -> FromClause:
     if settings.query:
-        # Escaped, a colon is not taken for a parameter; the line break ends a closing comment.
-        return text(settings.query.strip().rstrip(";").replace(":", r"\:") + "\n").columns().subquery("source_rows")
+        return text(as_subquery(settings.query, backend)).columns().subquery("source_rows")
     schema, _, name = (settings.table or DEFAULT_TABLE).rpartition(".")
     return table(name, schema=schema or None)
 
 
-def _read_only_engine(url: URL) -> Engine:
+def read_only_engine(url: URL) -> Engine:
     """Nothing is ever committed; PostgreSQL, MySQL, MariaDB and SQLite also refuse a query that writes."""
     if url.get_backend_name() == "postgresql":
         return engine_for(url, _ROLE, pool_pre_ping=True, execution_options={"postgresql_readonly": True})

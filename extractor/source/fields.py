@@ -14,7 +14,8 @@ from extractor.resources import schema
 from extractor.source.dates import AmbiguousDateError, DateOrder, is_plausible, to_datetime
 from extractor.source.report import Report
 
-FIELDS = tuple(field.name for field in fields(Report) if field.name not in ("fault", "row_count"))
+_OUR_OWN = ("fault", "row_count", "checksum", "is_addendum")
+FIELDS = tuple(field.name for field in fields(Report) if field.name not in _OUR_OWN)
 REQUIRED = ("report_id", "text")
 DAYS = ("exam_date", "birth_date", "death_date")
 
@@ -84,6 +85,16 @@ def field_value(field: str, cell: object, date_order: DateOrder | None = None) -
         return None
 
 
+def is_placeholder(identifier: str) -> bool:
+    """Whether it is what systems write where they have no patient id or accession, such as 000000 or UNK."""
+    return _placeholders().fullmatch(letters(identifier)) is not None or identifier == "-1"
+
+
+@cache
+def _placeholders() -> re.Pattern[str]:
+    return re.compile("|".join(["", *schema("input")["placeholders"]]))
+
+
 def storable(text: str) -> str:
     """Without NUL and lone surrogates, which PostgreSQL rejects. One character replaces one, so offsets hold."""
     return _SURROGATE.sub("\ufffd", text.replace("\0", " "))
@@ -135,6 +146,10 @@ def _key(value: object) -> str:
     return key
 
 
+def _patient(value: object) -> str | None:
+    return None if is_placeholder(key := _key(value)) else key
+
+
 def _word(value: object) -> str:
     return _key(value).lower()
 
@@ -178,6 +193,7 @@ def _years_between(first: date, last: date) -> int:
 
 _READERS: dict[str, Callable[[object], object]] = {
     "text": _text,
+    "patient_id": _patient,
     "language": _language,
     "indication": _indication,
     "report_status": _word,

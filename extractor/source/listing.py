@@ -6,12 +6,15 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 from uuid import UUID
+from zlib import crc32
 
 from extractor.source.dates import DateOrder
-from extractor.source.fields import field_value
+from extractor.source.fields import field_value, is_placeholder
 from extractor.source.versions import comparable
 
 NO_ID = "(no id)"
+# Systems change these without touching updated_at, often because they come from another table.
+WATCHED = ("patient_id", "exam_date", "accession", "report_status", "procedure", "birth_date", "sex", "death_date")
 
 _KEY_TYPES: dict[str, Callable[[str], object]] = {"Decimal": Decimal, "UUID": UUID, "bytes": bytes.fromhex}
 _USUAL_ID_LENGTH = 100
@@ -24,20 +27,27 @@ class Page(NamedTuple):
     patient_id: Sequence[object]  # as it came, since it only brings a patient's reports together
     exam_date: Sequence[date | None]
     accession: Sequence[str | None]
+    checksum: Sequence[int]
 
 
-def page_of(rows: Sequence[Sequence[Any]], order: DateOrder | None) -> Page:
-    """Of rows with an id, a time, a patient and, if they are needed, an exam date and an accession."""
-    ids, times, patients, *exams = zip(*rows, strict=True)
+def page_of(rows: Sequence[Sequence[Any]], order: DateOrder | None, *, with_exams: bool) -> Page:
+    """Of rows with an id, a time and the watched fields."""
+    ids, times, patients, days, accessions, *_ = zip(*rows, strict=True)
     saved = [
         cell if type(cell) is datetime and not cell.tzinfo else comparable(field_value("updated_at", cell, order))
         for cell in times
     ]
-    if not exams:
-        return Page(*_ids_and_keys(ids), saved, patients, [None] * len(rows), [None] * len(rows))
-    dates = [field_value("exam_date", cell, order) for cell in exams[0]]
-    accessions = [None if cell is None else field_value("accession", cell) for cell in exams[1]]
-    return Page(*_ids_and_keys(ids), saved, patients, dates, accessions)
+    checksums = [checksum(row[2:]) for row in rows]
+    if not with_exams:
+        return Page(*_ids_and_keys(ids), saved, patients, [None] * len(rows), [None] * len(rows), checksums)
+    dates = [field_value("exam_date", cell, order) for cell in days]
+    exams = [None if is_placeholder(each := field_value("accession", cell) or "") else each for cell in accessions]
+    return Page(*_ids_and_keys(ids), saved, patients, dates, exams, checksums)
+
+
+def checksum(watched: Sequence[object]) -> int:
+    """Of one row's watched cells, as they came."""
+    return crc32(ascii(tuple(watched)).encode())
 
 
 def read_key(written: str) -> object:

@@ -24,3 +24,7 @@ class Report:
     fault: str | None = None
     # How many rows of a database it was made from. A line that is deleted changes no time, but it changes this.
     row_count: int = 1
+    # Of those rows' short columns, which a merge of patients changes without touching updated_at.
+    checksum: int | None = None
+    # Of a cancelled report: it is known to have been an addendum.
+    is_addendum: bool = False

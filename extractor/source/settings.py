@@ -33,12 +33,14 @@ class Section(Strict):
 class SourceSettings(Section):
     table: str | None = None
     query: str | None = None
-    columns: dict[str, str] = Field(default_factory=dict, description="From our field to the site's column")
+    columns: dict[str, str] = Field(default_factory=dict, description='From a field to its column, or to ""')
     statuses: dict[Status, list[str | int]] = Field(default_factory=dict)
     markup: list[Markup] = Field(default_factory=list)
     date_order: DateOrder | None = None
     overlap_hours: float = Field(48, ge=0)
     keep_deleted: bool = False
+    timeout_minutes: float = Field(30, gt=0)
+    m_is_female: bool = False  # as in hombre and mujer
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

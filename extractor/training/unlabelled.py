@@ -9,7 +9,8 @@ from pathlib import Path
 from extractor.errors import InputError
 from extractor.labelled.corpus_files import read_documents
 from extractor.labelled.document import Document
-from extractor.source.database import SourceDatabase, Wanted
+from extractor.source.database import SourceDatabase
+from extractor.source.interface import Wanted
 from extractor.source.report import Report
 from extractor.source.settings import SourceSettings
 

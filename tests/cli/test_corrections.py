@@ -32,6 +32,11 @@ def row_counts(site) -> list[int]:
     return [site.rows(f"SELECT count(*) FROM registry.{table}")[0][0] for table in TABLES]
 
 
+def let_days_pass(site, days: int) -> None:
+    site.rows(f"UPDATE registry.corrected_texts SET missing_since = missing_since - interval '{days} days'")
+    site.run()
+
+
 def site_terms(site, at=None) -> list[SiteTerm]:
     with open_registry(site.registry_url) as registry:
         return read_site_terms(registry, at)
@@ -82,12 +87,16 @@ def test_an_amended_text_outdates_its_corrections_and_keeps_the_term(site):
     assert site_terms(site) == [TERM]
 
 
-def test_deleting_a_report_purges_its_corrections_and_no_others(site):
+def test_a_deleted_report_s_corrections_are_purged_after_30_days_and_no_others(site):
     correct_term(site, "--reviewed", 3)
     ctreg(site, "correct", "r2", "--words", "seen", "--tag", "none")
     assert row_counts(site) == [2, 2, 1, 1]
     site.delete("r1")
     site.run()
+    assert row_counts(site) == [2, 2, 1, 0]
+    let_days_pass(site, 29)
+    assert row_counts(site) == [2, 2, 1, 0]
+    let_days_pass(site, 2)
     assert row_counts(site) == [1, 1, 0, 0]
 
 
@@ -100,6 +109,8 @@ def test_an_addendum_is_corrected_through_its_report_and_takes_its_words_with_it
     assert row_counts(site) == [1, 1, 0, 1]
     site.delete("r3")
     site.run()
+    assert site_terms(site) == []
+    let_days_pass(site, 31)
     assert row_counts(site) == [0, 0, 0, 0]
 
 

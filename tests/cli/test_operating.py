@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from extractor.cli import app
-from extractor.errors import RefusedError
+from extractor.errors import ConfigError, RefusedError
 from tests.site import ScriptedExtractor, sized
 
 
@@ -44,6 +44,21 @@ def test_status_then_discard_then_release(site, pipeline, ctreg):
         site.run()
     assert ctreg("release", "--all") == "Reports: 0 stored, 20 quarantined.\n"
     assert "Held batches" not in ctreg("status")
+
+
+def test_a_night_without_the_source_shows_after_a_backfill_and_to_an_analyst(site, ctreg):
+    site.add("r1", updated_at="2024-03-01")
+    site.run()
+    site.config = {"table": "unreachable"}
+    with pytest.raises(ConfigError):
+        site.run()
+    site.config = {}
+    site.backfill()
+    site.rows("DROP ROLE IF EXISTS watcher; CREATE ROLE watcher LOGIN IN ROLE ctreg_analyst")
+    status = json.loads(ctreg("status", "--json", "--registry", site.registry_url.replace("ctreg@", "watcher@")))
+    assert [run["status"] for run in status["last_runs"]] == ["succeeded", "failed", "succeeded"]
+    assert (status["nightly_status"], status["cursor"]) == ("failed", "2024-03-01T00:00:00")
+    assert "Cannot read table unreachable" in status["nightly_error"]
 
 
 def test_quarantine_list_and_retry(site, ctreg):

@@ -21,6 +21,7 @@ from tests.servers import wait_until
 from tests.site import ScriptedExtractor, Site, cancer, execute, lesion, says, stage
 
 FORK = multiprocessing.get_context("fork")
+SIBLINGS = ["Results were phoned.", *(says(status="quarantined", reason=code) for code in ("empty", "not_chest_ct"))]
 OTHER_SESSIONS = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
 
 
@@ -31,21 +32,38 @@ def _gates_loaded():
 
 
 def change_at_random(site: Site, random: Random, count: int, among: int = 14) -> None:
-    """Inserts, edits, deletions and duplicates, across patients, exams and statuses."""
+    """Inserts, edits, deletions and duplicates, across patients, shared accessions, statuses and kinds of row."""
+    site.quality = {"hold_batches": False}  # or a report that turns unreadable would wait for an operator
     for report_id in random.sample([f"r{number}" for number in range(among)], count):
         if random.random() < 0.85:  # else the new row is a duplicate
             site.delete(report_id)
         lobe, long_mm = random.choice(["RUL", "LLL"]), random.choice([*range(4, 13), 900])
+        texts = [says(lesion(lobe, long_mm)), says(cancer(lobe, long_mm), stage=stage("IA1"))] * 3 + SIBLINGS
+        # A cancelled row that was once an addendum is remembered, which a clean load cannot do.
+        if_not_final = "cancelled" if int(report_id[1:]) % 2 else "addendum"
         if random.random() < 0.8:
             site.add(
                 report_id,
-                random.choice([says(lesion(lobe, long_mm)), says(cancer(lobe, long_mm), stage=stage("IA1"))]),
-                patient_id=random.choice(["p", "q", None]),
+                random.choice(texts),
+                patient_id=random.choice(["p", "p", "q", None, "000"]),
                 exam_date=random.choice([None, *(f"202{year}-01-01" for year in range(5))]),
-                accession=random.choice([None, None, "A", "B", "C"]),
-                report_status=random.choice([None, "final", "final", "preliminary", "addendum", "cancelled"]),
+                accession=random.choice([None, "A", "A", "B", "0"]),
+                report_status=random.choice([None, "final", "final", "preliminary", if_not_final, if_not_final]),
+                procedure=random.choice([None] * 9 + ["CT ABDOMEN"]),
                 **{"updated_at": None} if random.random() < 0.1 else {},
             )
+
+
+def merge_or_hide_at_random(site: Site, random: Random) -> None:
+    """Neither touches updated_at. A hidden row is back at the next call."""
+    site.in_source("CREATE TABLE IF NOT EXISTS hidden AS SELECT * FROM ct_reports WHERE false")
+    site.in_source("INSERT INTO ct_reports SELECT * FROM hidden")
+    site.in_source("DELETE FROM hidden")
+    old, new = random.sample(["p", "q", "r"], 2)
+    values = {"old": old, "new": new, "id": f"r{random.randrange(14)}"}
+    site.in_source("UPDATE ct_reports SET patient_id = :new WHERE patient_id = :old", values)
+    site.in_source("INSERT INTO hidden SELECT * FROM ct_reports WHERE report_id = :id", values)
+    site.delete(values["id"])
 
 
 def run_until(site: Site, statement_number: int, mishap: Callable[[], None]) -> None:
@@ -200,6 +218,7 @@ def test_any_series_of_changes_and_jobs_ends_as_one_clean_load_would(site, seed)
     slow = slow_backfills()
     for _ in range(12):
         change_at_random(site, random, 4)
+        merge_or_hide_at_random(site, random)
         if random.random() < 0.6:
             site.run(batch_size=random.randint(1, 5), allow_deletions=True)
         if random.random() < 0.7:

@@ -94,3 +94,12 @@ def test_evidence_points_into_the_converted_text(site, pipeline):
     site.run()
     quotes = " ".join(quote for (quote,) in site.rows("SELECT quote FROM registry.evidence_quotes"))
     assert "14 mm solid nodule" in quotes
+
+
+def test_an_addendum_that_shares_its_report_s_id_adds_to_it():
+    rows = [
+        {"text": "A 9 mm nodule.", "report_status": "F", "updated_at": "2024-01-01"},
+        {"text": "It is solid.", "report_status": "addendum", "updated_at": "2024-01-02"},
+    ]
+    report = assemble("r1", [{"report_id": "r1", **row} for row in rows], SourceSettings())
+    assert (report.text, report.report_status) == ("A 9 mm nodule.\n\nAddendum:\nIt is solid.", "final")

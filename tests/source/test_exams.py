@@ -1,4 +1,5 @@
-from datetime import datetime
+from dataclasses import replace
+from datetime import date, datetime
 from itertools import permutations
 
 import pytest
@@ -41,8 +42,81 @@ def test_without_times_the_higher_id_is_the_later():
 
 @pytest.mark.parametrize(
     ("addendum", "read"),
-    [("It is 9 mm.", "A nodule.\n\nAddendum:\nIt is 9 mm."), ("A nodule.\nAdded: 9 mm.", "A nodule.\nAdded: 9 mm.")],
+    [
+        ("It is 9 mm.", "A nodule.\n\nAddendum:\nIt is 9 mm."),
+        ("A nodule.\nAddendum: 9 mm.", "A nodule.\nAddendum: 9 mm."),
+        ("A nodule.\nIt is 9 mm.", "A nodule.\n\nAddendum:\nIt is 9 mm."),
+        ("Findings:\nA nodule.\n\nIMPRESSION: It is 9 mm.", "A nodule.\n\nAddendum:\nIt is 9 mm."),
+        ("诊断意见：\n位于左肺。", "A nodule.\n\nAddendum:\n位于左肺。"),
+        (" ", "A nodule."),
+    ],
 )
 def test_an_addendum_joins_its_report_without_repeating_it(addendum, read):
     placed = place_in_exams(exam("final", "addendum", texts=["A nodule.", addendum]))
     assert [one.report.text for one in placed if not one.set_aside] == [read]
+
+
+MASS = "CT chest. There is a 42 mm mass in the right upper lobe, consistent with lung cancer."
+AMENDMENT = "The mass is in the left upper lobe."
+
+
+def parts(reports, **options) -> list[str | None]:
+    found = {placed.report.report_id: placed.set_aside for placed in place_in_exams(reports, **options)}
+    return [found[report.report_id] for report in reports]
+
+
+def changed(reports, **values) -> list[Report]:
+    """Each keyword has a value for each report."""
+    return [replace(each, **dict(zip(values, own))) for each, *own in zip(reports, *values.values(), strict=True)]  # noqa: B905
+
+
+@pytest.mark.parametrize("status", ["final", "addendum", "cancelled"])
+@pytest.mark.parametrize(
+    "shared",
+    [
+        {"patient_id": ["p", "q"]},
+        {"patient_id": ["p", "p"], "accession": ["0", "0"], "exam_date": [date(2023, 1, 1), date(2024, 1, 1)]},
+        {"accession": ["UNK", "UNK"]},
+        {"procedure": ["CT CHEST", "CT ABDOMEN"]},
+    ],
+)
+def test_a_shared_accession_does_not_make_one_exam(status, shared):
+    reports = changed(exam("final", status, texts=[MASS, MASS]), **shared)
+    assert parts(reports) == [None, "cancelled" if status == "cancelled" else None]
+
+
+def test_an_addendum_without_a_patient_joins_only_where_it_is_plain_whose_it_is():
+    reports = changed(exam("final", "addendum", "final"), patient_id=["p", None, "q"])
+    assert (parts(reports[:2]), parts(reports)) == ([None, "joined"], [None] * 3)
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ("Results were phoned.", [None, "joined"]),
+        ("CT chest. The 42 mm mass was discussed with Dr. Lee at 14:05.", [None, "joined"]),
+        ("危急值已电话通知临床。", [None, "joined"]),
+        ("Se comunica el resultado por teléfono.", [None, "joined"]),
+        ("CT chest. The lungs are clear. Results were phoned.", ["superseded", None]),
+        ("Normal study.", ["superseded", None]),
+    ],
+)
+def test_only_a_report_supersedes_a_report(later, expected):
+    assert parts(exam("final", "final", texts=[MASS, later])) == expected
+
+
+@pytest.mark.parametrize(
+    ("cancelled", "expected"),
+    [
+        *((text, ["cancelled"] * 3) for text in ("", "Wrong patient.", MASS, MASS.replace("42", "24"), "已作废")),
+        *((text, [None, "cancelled", "cancelled"]) for text in (AMENDMENT, "The addendum is withdrawn.")),
+        *((text, [None, "joined", "cancelled"]) for text in ("It measures 24 mm.", "Results were phoned.")),
+    ],
+)
+def test_what_a_cancelled_row_takes_with_it(cancelled, expected):
+    assert parts(exam("final", "addendum", "cancelled", texts=[MASS, AMENDMENT, cancelled])) == expected
+
+
+def test_cancelling_the_final_report_does_not_bring_back_its_draft_or_its_addendum():
+    reports = exam("preliminary", "addendum", "cancelled", texts=["A nodule.", AMENDMENT, "A 42 mm mass."])
+    assert parts(reports) == ["cancelled"] * 3
