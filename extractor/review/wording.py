@@ -149,7 +149,7 @@ def describe_nodule(nodule: Any) -> str:
         nodule.doubling_days and f"volume doubles in {nodule.doubling_days:,.0f} days",
         nodule.ambiguous and "may be confused with a neighbour",
     ]
-    return " · ".join(filter(None, facts))
+    return " · ".join(each for each in facts if each)
 
 
 def describe_decision(decision: Logged) -> str:
