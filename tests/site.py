@@ -128,6 +128,12 @@ class Site:
     def run(self, *, full: bool = False, **options):
         return jobs.run(self.settings, self.extractor, jobs.Options(**options), full=full)
 
+    def run_after_days(self, days: int) -> None:
+        """As far as the purging of registrars' work goes."""
+        for table in ("corrected_texts", "decisions"):
+            self.rows(f"UPDATE registry.{table} SET missing_since = missing_since - interval '{days} days'")
+        self.run()
+
     def backfill(self, first: str | None = None, last: str | None = None, *, force: bool = False, **options):
         dates = [day and date.fromisoformat(day) for day in (first, last)]
         return jobs.backfill(self.settings, self.extractor, *dates, jobs.Options(**options), force=force)

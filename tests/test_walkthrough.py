@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 from tests.review.registrar import registrar
@@ -33,11 +34,12 @@ def test_the_walkthrough_gives_the_count_that_it_shows(site, tmp_path, monkeypat
     printed = {}
     environment = {"CTREG_CONFIG": "ctreg.toml", "CTREG_SOURCE": site.source_url, "CTREG_REGISTRY": site.registry_url}
     for line in re.findall(r"(?m)^ctreg (.*)", "".join(blocks("sh"))):
-        done = ctreg(*shlex.split(line), **environment)
+        done = ctreg(*shlex.split(line), **environment | ({"CTREG_CONFIG": ""} if line.startswith("init") else {}))
         assert done.returncode == 0, done.stderr
         printed[line] = done.stdout
-    _, set_aside = printed["quarantine list"].splitlines()
-    assert set_aside.startswith("5\t") and "not_chest_ct" in set_aside
+    proposed, shown = (tomllib.loads(Path(name).read_text())["source"] for name in ("proposed.toml", "ctreg.toml"))
+    assert proposed["columns"] == shown["columns"]
+    assert re.findall(r"(?m)^(\d)\t.*not_chest_ct", printed["quarantine list"]) == ["5", "6"]
 
     listing, checked = blocks("sql")
     assert site.rows(listing) == cancers

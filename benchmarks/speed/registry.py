@@ -3,7 +3,7 @@
 import random
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count
@@ -16,9 +16,11 @@ from extractor.registry.copying import copy_values
 from extractor.registry.embedded import EmbeddedPostgres
 from extractor.registry.source_reports import cells_of, read_source_reports
 from extractor.source.chunks import chunks
+from extractor.source.database import SourceDatabase
 from extractor.source.exams import place_in_exams
 from extractor.source.fields import FIELDS
 from extractor.source.report import Report
+from extractor.source.settings import SourceSettings
 from extractor.source.versions import content_hash
 
 _SOURCE = """
@@ -101,6 +103,19 @@ def grow(source_url: str, registry_url: str, total: int) -> None:
     with _connected(source_url) as source:
         _multiply(source, "ct_reports", prefixes, [])
         source.execute(text("VACUUM ANALYZE"))
+    _copy_checksums(source_url, registry_url)
+
+
+def _copy_checksums(source_url: str, registry_url: str) -> None:
+    """They depend on the patient's id, and a run reads every report whose checksum differs."""
+    update = text("""
+        UPDATE registry.source_reports s SET checksum = l.checksum
+        FROM unnest(:ids, :checksums) l (report_id, checksum) WHERE l.report_id = s.report_id
+    """)
+    with closing(SourceDatabase(SourceSettings(url=source_url))) as source, _connected(registry_url) as registry:
+        for page in source.listing(with_exams=False):
+            registry.execute(update, {"ids": list(page.report_id), "checksums": list(page.checksum)})
+        registry.execute(text("VACUUM ANALYZE registry.source_reports"))
 
 
 def _multiply(connection: Connection, table: str, prefixes: list[str], to_hash: list[Report]) -> None:

@@ -62,6 +62,12 @@ _QUERIES = {
         WHERE {_OF_RUN} GROUP BY 1 ORDER BY 3 DESC, 1
     """,
     "held": f"SELECT batch_id, reports, reason FROM held_batches WHERE {_OF_RUN} ORDER BY 1",
+    # The last nightly run as well, so that no later backfill hides its failure.
+    "latest": """
+        SELECT run_id, status, error FROM runs WHERE run_id = :run OR :run IS NULL AND run_id IN (
+            SELECT max(run_id) FROM runs UNION SELECT max(run_id) FROM runs WHERE kind = 'run'
+        ) ORDER BY 1
+    """,
     "runs": f"SELECT * FROM runs WHERE :run IS NULL OR run_id <= :run ORDER BY run_id DESC LIMIT {_RUNS_PLOTTED}",
 }
 _RUN_SCOPE = {

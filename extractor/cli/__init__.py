@@ -11,6 +11,7 @@ from extractor.cli.analysis import export, summary
 from extractor.cli.corrections import correct
 from extractor.cli.demo import demo, samples
 from extractor.cli.extract import extract, tag
+from extractor.cli.initialising import init
 from extractor.cli.labels import compare, convert
 from extractor.cli.loading import backfill, run
 from extractor.cli.models import model_app, retrain
@@ -30,6 +31,7 @@ app = typer.Typer(
 for command in (
     demo,
     extract,
+    init,
     run,
     backfill,
     status,

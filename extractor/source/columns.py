@@ -30,7 +30,7 @@ class Columns:
             raise ConfigError(f"There is no field {unknown[0]!r} to map. The fields are {', '.join(_ALL_FIELDS)}.")
 
     def is_header(self, names: Sequence[str]) -> bool:
-        return not _lacking(self._candidates(names))
+        return not _lacking(self.candidates(names))
 
     def is_part_of_header(self, names: Sequence[str]) -> bool:
         """Whether one of the names is plainly meant as a column's, and is no word of a report."""
@@ -38,7 +38,7 @@ class Columns:
         return any(len(name) < _LONGEST_NAME and letters(name) in plain for name in names)
 
     def layout(self, names: Sequence[str], file: str) -> Layout:
-        candidates = self._candidates(names)
+        candidates = self.candidates(names)
         for places in candidates.values():
             if len(places) > 1:
                 raise InputError(f"{file} has two columns named {names[places[0]].strip()}. Rename or remove one.")
@@ -53,8 +53,8 @@ class Columns:
 
     def check(self, rows: Sequence[Sequence[str]], file: str) -> None:
         """Raises, with what is missing, unless the likeliest header among the rows has all that is needed."""
-        names = max(rows, key=lambda row: len(self._candidates(row)), default=())
-        found = self._candidates(names)
+        names = max(rows, key=lambda row: len(self.candidates(row)), default=())
+        found = self.candidates(names)
         unfound = [
             f"{name!r} to read as {field}" for field, name in self._mapping.items() if name and field not in found
         ]
@@ -73,7 +73,7 @@ class Columns:
 
     def explanation(self, names: Sequence[str]) -> str | None:
         """What was chosen and what was passed over, where the user might have meant otherwise."""
-        found = {field: names[places[0]] for field, places in self._candidates(names).items()}
+        found = {field: names[places[0]] for field, places in self.candidates(names).items()}
         guessed = [
             f"{name.strip()} as {field}"
             for field, name in found.items()
@@ -88,7 +88,7 @@ class Columns:
                 return f"Ignoring the column {name}. If the text lacks it, add --column {field}={name}."
         return None
 
-    def _candidates(self, names: Sequence[str]) -> dict[str, list[int]]:
+    def candidates(self, names: Sequence[str]) -> dict[str, list[int]]:
         """The best-named columns of each field that has any."""
         places = defaultdict(list)
         for place, name in enumerate(names):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
@@ -58,10 +59,13 @@ def is_plausible(day: date, *, of_birth: bool) -> bool:
     return (day > _NO_BIRTH_DATE if of_birth else day >= _FIRST_CT) and day.year <= date.today().year + 1
 
 
-def possible_orders(written: str) -> set[DateOrder]:
-    """The ways in which a date such as 14/03/2024 can be read. None for a date that is written otherwise."""
-    found = _IN_ANY_ORDER.fullmatch(_plain(written))
-    return set(_readings(found[1], found[2], found[3])) if found else set()
+def only_order(dates: Iterable[str]) -> DateOrder | None:
+    """The one way in which all those written like 14/03/2024 can be read, if there is one."""
+    orders: set[DateOrder] = {"dmy", "mdy", "ymd"}
+    for written in dates:
+        if (found := _IN_ANY_ORDER.fullmatch(_plain(written))) and (readings := _readings(*found.groups()[:3])):
+            orders &= readings.keys()
+    return orders.pop() if len(orders) == 1 else None
 
 
 def is_ambiguous(written: str) -> bool:

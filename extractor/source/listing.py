@@ -64,10 +64,10 @@ def _ids_and_keys(cells: Sequence[Any]) -> tuple[Sequence[str], Sequence[str | N
         ids = [cell.strip() or NO_ID for cell in cells]
     else:
         ids = [field_value("report_id", cell) or NO_ID for cell in cells]
-    return ids, [None if cell == report_id else _written_key(cell) for cell, report_id in zip(cells, ids, strict=True)]
+    return ids, [None if cell == report_id else written_key(cell) for cell, report_id in zip(cells, ids, strict=True)]
 
 
-def _written_key(key: object) -> str:
+def written_key(key: object) -> str:
     if key is None or isinstance(key, str | int | float):
         return json.dumps(key)
     return json.dumps(["bytes", key.hex()] if isinstance(key, bytes | memoryview) else [type(key).__name__, str(key)])

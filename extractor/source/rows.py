@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
 from extractor.source.columns import TEXTS, Columns, Layout
-from extractor.source.dates import DateOrder, from_serial, is_ambiguous, possible_orders
+from extractor.source.dates import DateOrder, from_serial, is_ambiguous, only_order
 from extractor.source.fields import DAYS, field_value, to_report
 from extractor.source.headings import SECTIONS, joined
 from extractor.source.report import Report
@@ -49,7 +49,7 @@ def to_reports(read_rows: Callable[[], Iterator[Row]], name: str, options: Optio
     order = options.date_order
     for count, row in enumerate(read_rows()):
         if order is None and any(map(is_ambiguous, _written_days(row))):
-            if order := _only_order(read_rows()):
+            if order := only_order(day for each in read_rows() for day in _written_days(each)):
                 options.tell(f"Reading the dates of {name} {_ORDER_NAMES[order]}, since some can only be read so.")
             yield from (row_report(each, order) for each in islice(read_rows(), count, None))
             return
@@ -75,13 +75,6 @@ def _whole_text(cells: dict[str, object]) -> object:
     parts = {name: field_value("text", cell) or "" for name, cell in given.items()}
     whole = parts.get("text", "")
     return joined({name: part for name, part in parts.items() if name == "text" or part.strip() not in whole})
-
-
-def _only_order(rows: Iterable[Row]) -> DateOrder | None:
-    orders: set[DateOrder] = {"dmy", "mdy", "ymd"}
-    for row in rows:
-        orders.intersection_update(*filter(None, map(possible_orders, _written_days(row))))
-    return orders.pop() if len(orders) == 1 else None
 
 
 def _written_days(row: Row) -> list[str]:

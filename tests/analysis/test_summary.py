@@ -112,3 +112,13 @@ def test_a_series_that_nobody_foresaw_is_still_drawn():
     drawn = chart("year", ["2024"], ["known", "unused"], {("2024", "other"): 5, ("2024", "known"): 7})
     assert drawn.columns[0].segments == [("known", 7, 0), ("other", 5, 7)]
     assert drawn.ticks == [0, 5, 10, 15]
+
+
+def test_a_backfill_does_not_hide_a_failed_night(site, tmp_path):
+    site.config = {"table": "unreachable"}
+    with pytest.raises(ConfigError):
+        site.run()
+    site.config = {}
+    site.backfill()
+    write_summary(site.registry_url, tmp_path / "page.html")
+    assert '"alert">Run 1: failed. Cannot read' in (tmp_path / "page.html").read_text(encoding="utf-8")

@@ -32,11 +32,6 @@ def row_counts(site) -> list[int]:
     return [site.rows(f"SELECT count(*) FROM registry.{table}")[0][0] for table in TABLES]
 
 
-def let_days_pass(site, days: int) -> None:
-    site.rows(f"UPDATE registry.corrected_texts SET missing_since = missing_since - interval '{days} days'")
-    site.run()
-
-
 def site_terms(site, at=None) -> list[SiteTerm]:
     with open_registry(site.registry_url) as registry:
         return read_site_terms(registry, at)
@@ -94,9 +89,9 @@ def test_a_deleted_report_s_corrections_are_purged_after_30_days_and_no_others(s
     site.delete("r1")
     site.run()
     assert row_counts(site) == [2, 2, 1, 0]
-    let_days_pass(site, 29)
+    site.run_after_days(29)
     assert row_counts(site) == [2, 2, 1, 0]
-    let_days_pass(site, 2)
+    site.run_after_days(2)
     assert row_counts(site) == [1, 1, 0, 0]
 
 
@@ -110,7 +105,7 @@ def test_an_addendum_is_corrected_through_its_report_and_takes_its_words_with_it
     site.delete("r3")
     site.run()
     assert site_terms(site) == []
-    let_days_pass(site, 31)
+    site.run_after_days(31)
     assert row_counts(site) == [0, 0, 0, 0]
 
 

@@ -90,4 +90,11 @@ def test_a_decision_follows_its_lesion_through_changes_and_goes_with_its_reports
     site.delete("r1")
     site.delete("r2")
     site.run()
+    site.run_after_days(29)
+    site.add("r1", CANCER, patient_id="q", exam_date="2024-01-10")
+    site.run_after_days(0)
+    assert standing(site)[1][2:5] == confirmed
+    site.delete("r1")
+    site.run()
+    site.run_after_days(31)
     assert site.rows("SELECT * FROM registry.decisions") == []

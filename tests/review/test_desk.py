@@ -102,10 +102,11 @@ def test_a_changed_text_is_read_afresh_and_flagged_until_it_is_accepted(site, an
     assert state_of(site, report_id) == ("accepted", "ana", False, [])
 
 
-def test_deleting_a_report_purges_its_steps(site, ana):
+def test_deleting_a_report_purges_its_steps_after_30_days(site, ana):
     ana.edit("r1", "lesions", {"long_mm": 24})
     site.delete("r1")
     site.run()
+    site.run_after_days(31)
     assert site.rows("SELECT FROM registry.reviews") == extractors_sizes(site) == []
 
 

@@ -69,3 +69,9 @@ SELECT correction_id, language, lexicon_table, code, words, made_at AS valid_fro
 FROM registry.corrections
 JOIN registry.corrected_texts USING (report_id, text_hash)
 WHERE code IS NOT NULL AND missing_since IS NULL;
+
+DROP FUNCTION registry.purge_decisions CASCADE;
+ALTER TABLE registry.decisions ADD missing_since timestamptz;
+COMMENT ON COLUMN registry.decisions.report_ids IS 'The reports that it was made on.';
+COMMENT ON COLUMN registry.decisions.missing_since IS
+    'When the last of those left the source. Unless one comes back, the decision is purged 30 days later.';
