@@ -11,6 +11,9 @@ from extractor.facts.rows.lesions import lesion_row, lung_deposits
 from extractor.facts.rows.merging import merged
 from extractor.facts.rows.metastases import metastasis_rows
 from extractor.facts.rows.nodes import node_rows
+from extractor.facts.rows.passages import lesion_places
+from extractor.facts.rows.recommendations import recommendation_rows
+from extractor.facts.rows.statements import statement_rows
 from extractor.facts.rows.tellings import Telling, lesion_tellings
 from extractor.records.report_facts import ReportFacts
 
@@ -34,6 +37,8 @@ def assemble(graph: Graph, screening: bool = False) -> ReportFacts:
     tumours = [lesion for lesion, row in zip(lesions, facts.lesions, strict=True) if row.suspicion == "primary"]
     facts.invasions = invasion_rows(graph, [each.head for lesion in tumours for each in lesion.tellings])
     facts.metastases = metastasis_rows(graph, atlas, facts.deposits)
+    places = lesion_places(lesions)
+    facts.recommendations, facts.statements = recommendation_rows(graph, places), statement_rows(graph, places)
     facts.doubts |= doubts_of(graph, facts)
     return facts
 

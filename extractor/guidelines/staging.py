@@ -7,6 +7,7 @@ from functools import cache
 
 from extractor.guidelines.primary import is_spread
 from extractor.guidelines.tnm import TNM, Call, highest, m_calls, n_calls, rank, t_by_size, t_calls
+from extractor.records.course import may_be_at
 from extractor.records.guideline_results import Edition, Reason, Stage, Tnm
 from extractor.records.report_facts import Deposit, ReportFacts
 from extractor.records.rows import Lesion, merged_spans
@@ -130,12 +131,20 @@ def _calls(
     return {part: highest(part, found) for part, found in calls.items()}, flags
 
 
+def _is_new_primary(facts: ReportFacts, tumour: Lesion | None) -> bool:
+    """A second primary has had none of the first one's treatment, unless the report names it as treated."""
+    there = [each for each in facts.statements if tumour and may_be_at(each, tumour)]
+    is_treated = any(each.kind == "recurrence" or (each.kind == "treated" and each.lobe) for each in there)
+    is_later = "resected" in facts.context or (tumour is not None and tumour.change == "new")
+    return is_later and not is_treated and any(each.kind == "second_primary" for each in there)
+
+
 def _checks(facts: ReportFacts, tumour: Lesion | None, m: str) -> dict[str, bool]:
     serous = ("pleural_effusion", "pericardial_effusion", "pleural_nodule")
     others = [lesion for lesion in facts.lesions if lesion is not tumour and lesion.density != "calcified"]
     nonregional = [node for node in facts.nodes if node.region not in TNM["n_by_region"]]
     return {
-        "treated": bool(facts.context & {"treated", "resected"}),
+        "treated": bool(facts.context & {"treated", "resected"}) and not _is_new_primary(facts, tumour),
         "possible_m1a": m == "M0" and any(row.finding in serous for row in facts.findings),
         "nonregional_nodes": any(node.metastatic not in _COUNTED for node in nonregional),
         "indeterminate_nodules": any(lesion.suspicion_assertion not in _COUNTED for lesion in others),

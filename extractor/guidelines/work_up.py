@@ -20,7 +20,8 @@ def work_up(record: Record) -> dict[int | None, str]:
     if record.lung_rads and record.lung_rads.category in _RULES["lung_rads"]:
         found.append((graded_lesion(record), "lung_rads"))
     for advice in record.recommendations:
-        if advice.action in _RULES["advice"] and (position := leading_lesion(lesions, advice)) is not None:
+        position = leading_lesion(lesions, advice) if advice.action in _RULES["advice"] else None
+        if position is not None and (advice.side or _may_be_meant(lesions[position])):
             found.append((position, f"{advice.action}_advised"))
     reasons: dict[int | None, str] = {}
     for position, reason in found:
@@ -37,6 +38,12 @@ def _own_reason(lesion: Lesion) -> str | None:
         return "called_cancer" if is_called(lesion, "primary") else "possible_cancer"
     is_mass = (lesion.long_mm or 0) > _RULES["mass_over_mm"]
     return "mass" if is_mass and not is_called(lesion, "benign", "metastasis", "satellite") else None
+
+
+def _may_be_meant(lesion: Lesion) -> bool:
+    """By advice that names no lesion."""
+    is_large = lesion.long_mm >= _RULES["advice_from_mm"] if lesion.long_mm else "tiny" not in lesion.traits
+    return is_large and lesion.density != "calcified"
 
 
 def _is_deposit(lesion: Lesion) -> bool:

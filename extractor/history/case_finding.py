@@ -134,8 +134,11 @@ def _is_another(cases: list[Case], showing: Showing) -> bool:
     lesion, told = showing.lesion, _told_before(showing.exam)
     if _said(showing, "recurrence") or showing.position is None:
         return False
-    if _said(showing, "second_primary") or _earlier(cases, showing.exam):
+    earlier = _earlier(cases, showing.exam)
+    if any(case.status == "confirmed" or (told and case.staged) for case in earlier):
         return True
+    if _said(showing, "second_primary"):
+        return bool(told or earlier)
     is_named = any(each.side and may_be_at(each, lesion) for each in told)
     return any(
         each.kind == "resected" or lesion.change == "new" or not (is_named or may_be_at(each, lesion)) for each in told

@@ -12,7 +12,7 @@ from extractor.resources import schema
 
 Anchored = tuple[Decision, list[Showing]]
 
-CONFIRMING = ("known", "treated", "recurrence")
+CONFIRMING = ("treated", "recurrence", "known")  # the first that a report says is the reason
 _REMNANT_MM = schema("guidelines/cases")["remnant_under_mm"]
 _UNSPOKEN = ("mass", "lung_rads", "staged")  # reasons for work-up that need no word of suspicion
 
@@ -22,7 +22,7 @@ def hear_report(cases: list[Case], exam: Exam) -> None:
     # A stage that a registrar marked as treated, or that was stored before statements were read.
     if not statements and exam.record.stage and "treated" in exam.record.stage.flags:
         statements = [Statement(kind="treated", evidence=[])]
-    for statement in (each for each in statements if each.kind in CONFIRMING):
+    for statement in (each for kind in CONFIRMING for each in statements if each.kind == kind):
         for case in _known_cases(cases, statement, exam):
             if not (case.reported and case.reported.status == "confirmed"):
                 reason = "known_cancer" if statement.kind == "known" else "treated_cancer"
@@ -37,16 +37,23 @@ def hear_report(cases: list[Case], exam: Exam) -> None:
 
 
 def _known_cases(cases: list[Case], statement: Statement, exam: Exam) -> list[Case]:
+    shown = {case: showing for case in cases if (showing := case.showing_in(exam))}
     there = [
-        case for case in cases if may_be_at(case, statement) and (case.status != "ruled_out" or case.showing_in(exam))
-    ]
+        case for case in cases
+        if (may_be_at(case, statement) and case.status != "ruled_out")
+        or (case in shown and may_be_at(shown[case].lesion if shown[case].lesion.side else case, statement))
+    ]  # fmt: skip
+
+    def likelihood(case: Case) -> tuple[bool | date, ...]:
+        is_lesser = bool(case.staged) and case.staged[-1].is_lesser
+        last_day = case.showings[-1].exam.exam_date or date.min
+        return case.lobe == statement.lobe, case.status == "confirmed", bool(case.staged), last_day, not is_lesser
+
     firsts = [case for case in there if not case.is_another]
     if statement.side == "bilateral":
         return firsts
     if firsts:
-        return [
-            max(firsts, key=lambda case: (case.status == "confirmed", case.lobe == statement.lobe, bool(case.staged)))
-        ]
+        return [max(firsts, key=likelihood)]
     # The history of a patient with a new lesion tells of the old cancer, so the new one must be named by its place.
     return [case for case in there if statement.side and not _was_told_at_opening(case, statement)][-1:]
 
@@ -58,14 +65,15 @@ def _was_told_at_opening(case: Case, statement: Statement) -> bool:
 
 def _clears(statement: Statement, case: Case, exam: Exam) -> bool:
     showing = case.showing_in(exam)
-    if not may_be_at(case, statement) or (showing and showing.reason not in _UNSPOKEN):
+    is_later = case.showings[0].exam is not exam
+    if not (is_later and may_be_at(case, statement)) or (showing and showing.reason not in _UNSPOKEN):
         return False
     if statement.kind == "benign":
-        return True
+        return bool(statement.side or not showing or showing.reason == "staged")
     left = [sighting.lesion for track in case.tracks if (sighting := track.sighting_in(exam))]
     is_gone = all((each.long_mm or _REMNANT_MM) < _REMNANT_MM and each.change in (None, "smaller") for each in left)
     was_cut_out = any(each.kind == "resected" and may_be_at(each, case) for each in exam.record.statements)
-    return is_gone and not was_cut_out and case.showings[0].exam is not exam
+    return is_gone and not was_cut_out
 
 
 def hear_outcomes(cases: list[Case], outcomes: Sequence[Outcome], before: date | None = None) -> list[Outcome]:

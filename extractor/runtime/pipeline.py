@@ -170,6 +170,7 @@ def _facts(graph: Graph, report: Report, cleaned: Rewritten) -> ReportFacts:
     facts = assemble(graph, screening=report.indication == "screening")
     rows: list[Any] = [*facts.lesions, *facts.nodes, *facts.findings, *facts.invasions, *facts.metastases]
     rows += [*facts.deposits, *facts.cysts, *facts.stated_tnm.values(), facts.stated_lung_rads]
+    rows += [*facts.recommendations, *facts.statements]
     for spans in {id(row.evidence): row.evidence for row in rows if row}.values():  # rows may share a list
         spans[:] = map(cleaned.to_original, spans)
     return facts

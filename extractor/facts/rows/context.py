@@ -6,6 +6,7 @@ from functools import cache
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.evidence import described, evidence
 from extractor.facts.rows.members import sizes_of
+from extractor.facts.rows.statements import cancer_treatments
 from extractor.facts.terms import Term
 from extractor.records.report_facts import ReportFacts
 from extractor.records.rows import Lesion
@@ -34,7 +35,7 @@ def exam_context(graph: Graph) -> set[str]:
     )
     checks = {
         "screening": graph.screening > (0.02 if is_named else 0.5),
-        "treated": any(term.tag == "Tx" for term in terms),
+        "treated": bool(cancer_treatments(graph)),
         "resected": any(term.means("Gone", "lung") for term in terms),
         "nodes_mentioned": any(term.tag == "Ly" for term in seen),
         "full_report": outside_lungs or any(each.section == "findings" for each in graph.sentences),

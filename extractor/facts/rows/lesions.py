@@ -21,6 +21,10 @@ def lesion_row(graph: Graph, lesion: Telling, other_cancer: bool) -> Lesion:
         "only_called_malignant": suspicion == "primary"
         and all("bare" in each.codes for name, each in calls if name == "primary"),
         "unmeasured_mass": not lesion.long_mm and bool(nouns & {"mass", "tumour"}) and "nodule" not in nouns,
+        "hilar": not lesion.lobe and _is_hilar(graph, lesion),
+        "spans_lobes": not (lesion.lobe or lesion.multiple)
+        and len({each.lobe for each in lesion.places} - {None}) > 1
+        and lesion.side != "bilateral",
     }
     segments = {place.segment for place in lesion.places if place.segment}
     fields: dict[str, Any] = {"side": lesion.side, "lobe": lesion.lobe, "suspicion": suspicion, **lesion.values}
@@ -31,6 +35,17 @@ def lesion_row(graph: Graph, lesion: Telling, other_cancer: bool) -> Lesion:
         suspicion_assertion=_assertion(verdict) if verdict else None,
         traits=sorted(lesion.traits | {trait for trait, holds in remarks.items() if holds}),
         evidence=evidence(graph, [*(term for each in lesion.tellings for term in each.terms), *lesion.verdicts]),
+    )
+
+
+def _is_hilar(graph: Graph, lesion: Telling) -> bool:
+    """At the hilum or in a main bronchus. A perihilar lesion is only near them."""
+    places = [term for each in lesion.tellings for term in each.head.said("L", "Br")]
+    return any(
+        "main_bronchus" in graph.lexicon.codes("airway", term.text)
+        if term.tag == "Br"
+        else "hilum" in dict(graph.lexicon.scan("place", term.text))
+        for term in places
     )
 
 

@@ -1,0 +1,124 @@
+"""What a report says has become of a lung cancer or a lung lesion: known, treated, resected, resolved or benign."""
+
+from collections.abc import Iterator
+
+from extractor.facts.anatomy.worded import Where
+from extractor.facts.linking.linker import Graph
+from extractor.facts.rows.passages import Passage, Places
+from extractor.facts.terms import SITES, Term
+from extractor.records.course import Kind, Statement
+from extractor.records.rows import Span, merged_spans
+
+_TAGS = ("Ca", "Ben", "Gone", "Tx", "Was")
+
+
+def statement_rows(graph: Graph, places: Places) -> list[Statement]:
+    """One for each kind and place."""
+    terms = [
+        term for term in graph.terms if term.tag in _TAGS and term.status != "unasserted" and graph.role(term) != "A"
+    ]
+    has_other_cancer = any(term.means("Ca", "other") and term.status != "absent" for term in terms)
+    treatments = set(cancer_treatments(graph))
+    found: dict[tuple[Kind, Where], list[Span]] = {}
+    for term in terms:
+        sentence = Passage.of_sentence(graph, term.sentence)
+        part = sentence.around(term)
+        if term.tag == "Tx":
+            kinds: list[Kind] = ["treated"] if term in treatments and _is_against_cancer(term, sentence) else []
+        else:
+            kinds = list(_kinds(term, part, sentence, has_other_cancer))
+        for kind in kinds:
+            unlinked = part.unlinked_place()
+            for where in places.get(term) or [unlinked if unlinked.side else sentence.unlinked_place()]:
+                found.setdefault((kind, where), []).append(part.span)
+    # Only a cancer recurs, so an operation after which none has recurred was for one.
+    cured = [term.span for term in terms if term.means("Ca", "recur") and term.status == "absent"]
+    for (kind, where), spans in list(found.items()) if cured and not has_other_cancer else ():
+        if kind == "resected":
+            found.setdefault(("treated", where), []).extend([*spans, *cured])
+    return [
+        Statement(kind=kind, **where._asdict(), evidence=merged_spans(spans)) for (kind, where), spans in found.items()
+    ]
+
+
+def cancer_treatments(graph: Graph) -> list[Term]:
+    """The treatments that may have been of a lung cancer: no antibiotics, and none of another organ's cancer."""
+    cancers = [term for term in graph.terms if term.tag == "Ca" and term.status not in ("absent", "unasserted")]
+    others = {term.sentence for term in cancers if "other" in term.codes}
+    lungs = {term.sentence for term in cancers if term.names_lung and term.status == "past"}
+    return [
+        term for term in graph.terms
+        if term.tag == "Tx" and graph.role(term) != "A"
+        and not Passage.of_sentence(graph, term.sentence).around(term).has("course", "other_treatment")
+        and (not others or term.sentence in lungs or (lungs and term.sentence not in others))
+    ]  # fmt: skip
+
+
+def _is_against_cancer(treatment: Term, sentence: Passage) -> bool:
+    """A bare "after treatment" may as well be of a pneumonia."""
+    is_named = any(term.names_lung and term.status in ("past", "present") for term in sentence.terms)
+    is_given = treatment.status != "absent" and not sentence.has("course", "planned")
+    return is_given and (is_named or sentence.has("course", "cancer_treatment"))
+
+
+def _kinds(term: Term, part: Passage, sentence: Passage, has_other_cancer: bool) -> Iterator[Kind]:
+    if term.tag == "Ca" and "other" not in term.codes:
+        yield from _of_cancer(term, part, sentence, has_other_cancer)
+    elif term.tag == "Ben" and _is_proven_benign(term, part, sentence):
+        yield "benign"
+    elif term.tag == "Gone" and term.status != "absent" and _is_surgery(term, part):
+        yield from ["resected"] if _is_lung_surgery(term, part) else []
+    elif term.tag in ("Gone", "Was") and _has_resolved(term, part, sentence):
+        yield "resolved"
+
+
+def _of_cancer(cancer: Term, part: Passage, sentence: Passage, has_other_cancer: bool) -> Iterator[Kind]:
+    is_resected = any(
+        term.tag == "Gone" and _is_surgery(term, part) and _is_lung_surgery(term, sentence) for term in sentence.terms
+    )
+    if "recur" in cancer.codes and cancer.counts and ("lung" in cancer.codes or not has_other_cancer):
+        yield "recurrence"
+    elif "second" in cancer.codes and "lung" in cancer.codes and cancer.holds:
+        yield "second_primary"
+    if cancer.status not in ("past", "present") or part.has("course", "suspected"):
+        return
+    if cancer.status == "past" and is_resected and ("lung" in cancer.codes or not has_other_cancer):
+        yield "treated"
+    elif "lung" in cancer.codes and (cancer.status == "past" or part.has("course", "known") or _is_proof(sentence)):
+        yield "known"
+
+
+def _is_proof(passage: Passage) -> bool:
+    return passage.has("course", "proven") and not passage.has("course", "unproven")
+
+
+def _is_proven_benign(verdict: Term, part: Passage, sentence: Passage) -> bool:
+    others = [term for term in sentence.terms if term.tag in ("Ca", "Met", "Ly") and term.status != "absent"]
+    is_elsewhere = not verdict.codes.isdisjoint({*SITES, "node"}) or sentence.has("advising", "elsewhere")
+    is_of_lung = any("lung" in each.codes for each in verdict.targets) or not (verdict.targets or is_elsewhere)
+    return verdict.status in ("present", "past") and _is_proof(part) and is_of_lung and not others
+
+
+def _is_surgery(gone: Term, part: Passage) -> bool:
+    return part.is_lung_operation(gone) or bool(part.graph.lexicon.pattern("gone", "resected").search(gone.text))
+
+
+def _is_lung_surgery(gone: Term, passage: Passage) -> bool:
+    is_elsewhere = passage.has("advising", "elsewhere") or any(term.means("Ca", "other") for term in passage.terms)
+    return passage.is_lung_operation(gone) or (not is_elsewhere and bool(passage.unlinked_place().lobe))
+
+
+def _has_resolved(cue: Term, part: Passage, sentence: Passage) -> bool:
+    """As in "the mass has resolved", and in "the mass seen before is not there"."""
+    status = ("past", "absent") if cue.tag == "Gone" else ("absent",)
+    passage = part if any(term.tag in ("M", "Op", "Ben", "Ef", "PA", "F", "Ly") for term in part.terms) else sentence
+    things = [
+        term
+        for term in passage.terms
+        if term.status in status and (term.tag == "Op" or term.means("M", "lung") or term.means("Ben", "infection"))
+    ]
+    if cue.tag == "Was":
+        return bool(things and part.unlinked_place().lobe) and not any(
+            term.tag in ("Chg", "Also") for term in part.terms
+        )
+    return bool(things) and cue.status != "absent" and not part.graph.lexicon.pattern("gone", "partly").search(cue.text)
