@@ -33,6 +33,7 @@ def demo(stop: Annotated[bool, typer.Option("--stop", help="Stop the demo's Post
         counts = jobs.run(settings, pipeline, jobs.Options(progress=progress))
     print(summary(counts), end="\n\n")
     source, registry = server.url("hospital"), server.url("registry")
+    tour.add_decisions(registry)
     console = Console(markup=False)
     for name in tour.SHOWN:
         console.print(tour.answer(registry, tour.EXAMPLES / f"{name}.sql"))

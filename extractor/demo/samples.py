@@ -56,16 +56,62 @@ def _treated_cancer(random: Random) -> list[_Visit]:
 
 _STORIES = (_clear_screens, _stable_nodule, _found_by_screening, _treated_cancer, _treated_cancer)
 
+# One patient a language has each of these, to show the case list and the worklists.
+_MASS = _Visit(0, "incidental", ["mass", "no_nodes"], 45)
+_SUSPECTED = _Visit(0, "incidental", ["cancer", "no_nodes"], 34)
+CASE_STORIES = {
+    "awaiting_biopsy": [_MASS],
+    "confirmed_by_outcome": [_MASS, _Visit(1, "staging", ["cancer", "hilar"], 47)],
+    "benign_by_outcome": [_MASS],
+    "confirmed_by_registrar": [_SUSPECTED],
+    "ruled_out_by_registrar": [_SUSPECTED],
+    "closed_by_navigator": [_Visit(0, "screening", ["nodule", "no_nodes"], 10)],
+    "growing": [
+        _Visit(0, "incidental", ["nodule", "in_six_months"], 7),
+        _Visit(7, "incidental", ["nodule", "pet_ct"], 11),
+        _Visit(12, "incidental", ["cancer", "no_nodes"], 16),
+    ],
+    "discharged": [
+        _Visit(0, "incidental", ["nodule", "in_six_months"], 8),
+        _Visit(6, "incidental", ["nodule"], 8),
+        _Visit(24, "incidental", ["nodule", "discharged"], 8),
+    ],
+    "resolved": [_SUSPECTED, _Visit(2, "incidental", ["resolved", "no_nodes"])],
+    "synchronous": [_Visit(0, "incidental", ["cancer", "second_primary", "no_nodes"], 36)],
+    "second_primary": [
+        _SUSPECTED,
+        _Visit(7, "staging", ["resected", "no_nodes"]),
+        _Visit(20, "staging", ["operated", "second_primary", "no_nodes"]),
+    ],
+}
+_LANGUAGES = 3
+_OTHER_LUNG = {"R": "LLL", "L": "RUL"}
+
+
+def patients_with(story: str) -> list[str]:
+    first = _PATIENTS + _LANGUAGES * list(CASE_STORIES).index(story)
+    return [_patient_id(number) for number in range(first, first + _LANGUAGES)]
+
+
+def _patient_id(number: int) -> str:
+    return f"P{number + 1:03}"
+
+
+def _visits(number: int, random: Random) -> list[_Visit]:
+    if number < _PATIENTS:
+        return _STORIES[number % len(_STORIES)](random)
+    return list(CASE_STORIES.values())[(number - _PATIENTS) // _LANGUAGES]
+
 
 def sample_reports() -> Iterator[Report]:
     """The same reports every time. The last few are not chest CTs, or are empty, to show the quarantine."""
     wordings = list(tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8")).values())
     random = Random(0)
-    for number in range(_PATIENTS):
+    for number in range(_PATIENTS + _LANGUAGES * len(CASE_STORIES)):
         wording = wordings[number % len(wordings)]
-        patient_id, age, lobe = f"P{number + 1:03}", random.randint(50, 78), random.choice(list(wording["lobes"]))
+        patient_id, age, lobe = _patient_id(number), random.randint(50, 78), random.choice(list(wording["lobes"]))
         start = _FIRST_DAY + timedelta(days=random.randrange(1300))
-        for turn, visit in enumerate(_STORIES[number % len(_STORIES)](random), 1):
+        for turn, visit in enumerate(_visits(number, random), 1):
             day = start + timedelta(days=round(visit.month * 30.4) + random.randrange(10))
             yield Report(
                 f"{patient_id}-{turn}",
@@ -85,6 +131,7 @@ def _text(visit: _Visit, lobe: str, wording: dict[str, Any], random: Random) -> 
     mark = wording.get("decimal_mark", ".")
     values = {
         "lobe": wording["lobes"][lobe],
+        "other_lobe": wording["lobes"][_OTHER_LUNG[lobe[0]]],
         "side": wording["sides"]["right" if lobe.startswith("R") else "left"],
         "density": wording["densities"][visit.density],
         "long": visit.long_mm,

@@ -93,13 +93,33 @@ def read_decisions(connection: Connection, patient_id: str | None, report_id: st
     ]
 
 
+def read_cases(
+    connection: Connection, patient_id: str | None = None, status: str | None = None
+) -> list[dict[str, Any]]:
+    """The longest suspected first."""
+    query = text("""
+        SELECT case_id, patient_id, side, lobe, long_mm, suspected_date, status, status_reason, decided_by
+        FROM registry.cases WHERE (:patient IS NULL OR patient_id = :patient) AND (:status IS NULL OR status = :status)
+        ORDER BY suspected_date, patient_id, case_id
+    """)
+    return [dict(row) for row in connection.execute(query, {"patient": patient_id, "status": status}).mappings()]
+
+
+def case_named(connection: Connection, name: str) -> UUID | str:
+    """The id of the only case of the patient with this id. Any other name is taken for a case's id."""
+    cases = read_cases(connection, name)
+    if len(cases) > 1:
+        raise InputError(f"Patient {name} has {len(cases)} cases. `ctreg cases list --patient` gives their ids.")
+    return cases[0]["case_id"] if cases else name
+
+
 def _decide_case(
     connection: Connection, kind: str, case_id: UUID | str, by: str, reason: str | None, on: date | None
 ) -> int:
     try:
         rows = connection.execute(_SHOWINGS, {"id": str(UUID(str(case_id)))}).all()
     except ValueError:
-        raise InputError("That is no case's id. The column cases.case_id has them.") from None
+        raise InputError("No case has that id. `ctreg cases list` gives their ids.") from None
     if not rows:
         raise RefusedError(f"There is no case {case_id}. If its reports have changed meanwhile, look at it again.")
     anchors = [Anchor(**{name: getattr(row, name) for name in Anchor.model_fields}) for row in rows]

@@ -13,6 +13,7 @@ from extractor.registry import keeping
 from extractor.registry.changes import Changes
 from extractor.registry.copying import Row, copy_rows
 from extractor.registry.history import rebuild_history
+from extractor.registry.merges import note_merges
 from extractor.registry.records import record_rows
 from extractor.registry.reviews import publish, reapply_reviews
 from extractor.registry.runs import Counts, Run
@@ -52,6 +53,9 @@ def store_changes(connection: Connection, run: Run, changes: Changes, records: I
     entries = _write_or_quarantine(connection, run, entries)
     owners = [*(changes.stored[report_id] for report_id in replaced), *(placed.report for placed in changes.stale)]
     patients = {each.patient_id for each in owners if each.patient_id}
+    former = {report_id: changes.stored[report_id].patient_id for report_id in replaced}
+    moves = {(former.get(each.report.report_id), each.report.patient_id) for each in changes.stale}
+    patients |= note_merges(connection, moves)
     reassigned = set(set_shared_ids_aside(connection, patients)) - written
     rebuild_history(connection, patients, {entry.record.report_id: entry.record for entry in entries})
     if reassigned:

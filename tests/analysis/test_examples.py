@@ -13,6 +13,10 @@ day = date.fromisoformat
 READS_TEXT = {"node_evidence"}
 ANSWERS = {
     "cancers_by_year": [(2021, 4, 0, 2, 0, 1, 1, 0), (2022, 1, 0, 0, 0, 0, 0, 1), (2025, 1, 0, 0, 0, 1, 0, 0)],
+    "cases_by_status": [("confirmed", "treated_cancer", 2, 2), ("suspected", "called_cancer", 4, 4)],
+    # Suspected on 1 May 2021, and first told to be a cancer on 1 March 2022. The other came known.
+    "time_to_diagnosis": [(2021, 1, 304, 304, 730)],
+    "confirmed_by_stage": [("I", 1, 1), ("III", 0, 2), ("IV", 0, 1), ("unknown", 1, 0)],
     "first_and_latest_stage": [("I", "I", 1), ("I", "IV", 1), ("III", "III", 2), ("IV", "IV", 1), ("unknown", "I", 1)],
     "stage_reasons": [
         ("T1b", "size", 3, 0),

@@ -34,7 +34,7 @@ def _rows(stream: BinaryIO, name: str, options: Options) -> Iterator[Row]:
         workbook = load_workbook(stream, read_only=True, data_only=True)
     for sheet in workbook.worksheets:
         sheet.reset_dimensions()  # a wrong stored size would hide rows
-        cells = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
+        cells = ([shown(cell) for cell in row] for row in sheet.iter_rows())
         tables[sheet.title] = Table(enumerate(cells, 1), f"{name}:{sheet.title}", options)
     if not any(table.header for table in tables.values()):
         options.columns.check([names for table in tables.values() for names in table.head], name)
@@ -56,7 +56,7 @@ def _rows(stream: BinaryIO, name: str, options: Options) -> Iterator[Row]:
             yield row
 
 
-def _shown(cell: Any) -> object:
+def shown(cell: Any) -> object:
     """The value as Excel shows it: 7 in the format 000 is 007, and _x000D_ is a carriage return."""
     if isinstance(cell.value, str):
         return whole_characters(unescape(cell.value))
