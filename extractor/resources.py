@@ -13,6 +13,7 @@ CORPUS = _ROOT / "corpus"
 REGRESSION_SET = CORPUS / "regression"
 SHIPPED_MODEL = PACKAGE / "model"
 SHIPPED_LINKER = SHIPPED_MODEL / "linker"
+CONFIDENCE = SHIPPED_MODEL / "confidence.json"
 
 
 @cache

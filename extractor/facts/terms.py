@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from operator import itemgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from extractor.records.rows import Assertion, Span
 from extractor.resources import schema
@@ -32,6 +32,16 @@ _WORD = re.compile(r"[a-z]+")
 _Piece = tuple[int, int, str, float]  # start, end, tag and confidence
 
 
+class Hesitation(NamedTuple):
+    """The linker's chance that each of its decisions about a term is wrong."""
+
+    tag: float = 0.0
+    holds: float = 0.0
+    hedge: float = 0.0  # whether it is only possible
+    link: float = 0.0  # to its head, or to none
+    rival: float = 0.0  # of a head: that another place, size or verdict is its own
+
+
 @dataclass(slots=True, eq=False)
 class Term:
     tag: str  # the labelling guide's; empty where the linker takes it for no entity
@@ -48,6 +58,7 @@ class Term:
     window: int = 0  # which part of a long report it was linked in
     names_lung: bool = False  # of a cancer: its own words say so, and not only what it is said of
     odds: dict[str, float] = field(default_factory=dict)  # a head's chance of each code, where it is not negligible
+    hesitation: Hesitation = Hesitation()  # noqa: RUF009
 
     @property
     def span(self) -> Span:

@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from extractor.errors import InputError
 from extractor.records.record import Record
+from extractor.records.rows import Fact
 from extractor.runtime.pipeline import Pipeline
 from extractor.source.fields import to_report
 from extractor.source.report import Report
@@ -91,16 +92,39 @@ def mark(gold: Gold, record: Record) -> Marks:
     return Marks(sum(matches.values(), Matches()), matches.get("lesions", Matches()), _tnm_is_right(gold, record))
 
 
+def rows_right(gold: Gold, record: Record) -> Iterator[tuple[Fact, bool]]:
+    """Each row of the lists that the gold has, with whether it is right."""
+    for name in (name for name in FACT_LISTS if name in gold):
+        left = sum(_wanted(name, gold[name]), Counter[_Fact]())
+        for row in getattr(record, name):
+            own = _facts(name, [dict(row)])
+            yield row, own <= left
+            left -= own if name == "lesions" else Counter()
+
+
+def stage_is_right(gold: Gold, record: Record) -> bool | None:
+    """Having no stage is an answer too. None where the gold does not tell."""
+    if "stage" in gold and not (gold["stage"] and record.stage):
+        return bool(gold["stage"]) == bool(record.stage)
+    return _tnm_is_right(gold, record)
+
+
 def _match(name: str, gold_rows: Sequence[Gold], found_rows: Sequence[Gold]) -> Matches:
+    required, allowed = _wanted(name, gold_rows)
+    found = _facts(name, found_rows)
+    right = (found & required).total()
+    return Matches(right, required.total() - right, (found - (required + allowed)).total())
+
+
+def _wanted(name: str, gold_rows: Sequence[Gold]) -> tuple[Counter[_Fact], Counter[_Fact]]:
+    """The facts that are required, and those that are only allowed."""
     required = _facts(name, (row for row in gold_rows if not row.get("optional")))
     allowed = _facts(name, (row for row in gold_rows if row.get("optional")))
     if name == "nodes":  # an unsided row beside a sided one of its region is not scored
         for region in {region for region, side in required + allowed if side}:
             del required[region, None]
             allowed[region, None] = 1
-    found = _facts(name, found_rows)
-    right = (found & required).total()
-    return Matches(right, required.total() - right, (found - (required + allowed)).total())
+    return required, allowed
 
 
 def _facts(name: str, rows: Iterable[Gold]) -> Counter[_Fact]:

@@ -29,6 +29,7 @@ class Stage(Model):
     m: str
     group: str | None
     provisional: bool = True
+    confidence: float | None = Field(None, description="The share of such stages whose T, N and M are all right")
     primary: int | None = Field(description="Index of the primary tumour in the record's lesions")
     t_reason: Reason
     n_reason: Reason

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from extractor.records.course import Recommendation, Statement
 from extractor.records.guideline_results import Fleischner, LungRads, Stage
-from extractor.records.rows import Finding, Invasion, Lesion, Metastasis, Model, Node
+from extractor.records.rows import Finding, Invasion, Lesion, Metastasis, Model, Node, Span
 
 
 class Record(Model):
@@ -26,5 +26,7 @@ class Record(Model):
     other_edition_stage: Stage | None = Field(None, description="The same facts by the other edition")
     lung_rads: LungRads | None = None
     fleischner: Fleischner | None = None
+    risk: float | None = Field(None, description="The chance that the stage is wrong, or that one is missing")
     needs_review: bool = False
-    review_reasons: list[str] = Field(default_factory=list)
+    review_reasons: list[str] = Field(default_factory=list, description="The weightiest first")
+    review_evidence: dict[str, list[Span]] = Field(default_factory=dict, description="The doubtful words, by reason")

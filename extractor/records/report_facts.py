@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from extractor.records.course import Recommendation, Statement
-from extractor.records.rows import Assertion, Finding, Invasion, Lesion, Metastasis, Node, Span
+from extractor.records.rows import Assertion, Fact, Finding, Invasion, Lesion, Metastasis, Node, Span
+
+Doubts = dict[str, list[Span]]  # reasons for a person to look, each with its words in the cleaned text
 
 
 class Deposit(NamedTuple):
@@ -39,4 +41,8 @@ class ReportFacts:
     stated_tnm: dict[str, Stated] = field(default_factory=dict)  # by t, n, m and group
     stated_lung_rads: Stated | None = None
     prior_lung_rads: str | None = None
-    doubts: set[str] = field(default_factory=set)  # reasons for a person to look
+    doubts: Doubts = field(default_factory=dict)
+
+    @property
+    def rows(self) -> list[Fact]:
+        return [*self.lesions, *self.nodes, *self.findings, *self.invasions, *self.metastases]

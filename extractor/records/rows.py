@@ -42,7 +42,11 @@ class Row(Model):
     evidence: list[Span] = Field(description="[start, end) code point offsets into the text as it came in")
 
 
-class Lesion(Row):
+class Fact(Row):
+    confidence: float | None = Field(None, description="The share of such rows that are right; 1 for a registrar's")
+
+
+class Lesion(Fact):
     side: Side | None = None
     lobe: Lobe | None = None
     segment: str | None = Field(None, description="S1 to S10, S1+2 or S7+8")
@@ -65,7 +69,7 @@ class Lesion(Row):
     traits: list[str] = Field(default_factory=list, description="Codes that the guidelines read, such as perifissural")
 
 
-class Node(Row):
+class Node(Fact):
     region: Region
     side: Side | None = None
     short_mm: float | None = None
@@ -75,20 +79,20 @@ class Node(Row):
     metastatic: Assertion | None = Field(None, description="How surely the report calls the node metastatic")
 
 
-class Finding(Row):
+class Finding(Fact):
     finding: FindingName
     side: Side | None = None
     assertion: Assertion = "present"
     obstructive: bool | None = Field(None, description="Whether collapse or pneumonia is put down to an obstruction")
 
 
-class Invasion(Row):
+class Invasion(Fact):
     structure: Structure
     assertion: Assertion = "present"
     nerve: str | None = Field(None, description="The nerve's name, where the structure is one")
 
 
-class Metastasis(Row):
+class Metastasis(Fact):
     site: Site
     assertion: Assertion = "present"
     organ: str | None = Field(None, description="The organ, where the site is other")

@@ -17,7 +17,8 @@ from extractor.quality.admission import (
     refusal_before_reading,
     unsupported_language,
 )
-from extractor.quality.review_reasons import review_reasons
+from extractor.quality.confidence import Weights, rate_report, rate_rows, shipped_weights
+from extractor.quality.report_signs import Sign, report_signs
 from extractor.records.guideline_results import Edition
 from extractor.records.record import Record
 from extractor.records.report_facts import ReportFacts
@@ -67,6 +68,12 @@ class Reading(NamedTuple):
         return self._replace(folded=folded, sentences=sentences, tagged=tagged)
 
 
+class Interpreted(NamedTuple):
+    record: Record
+    graph: Graph | None = None  # None where the report is quarantined
+    signs: Sequence[Sign] = ()
+
+
 class Pipeline:
     def __init__(
         self,
@@ -82,6 +89,7 @@ class Pipeline:
         }
         self._model = model or SHIPPED_MODEL
         self._edition = edition
+        self.weights = shipped_weights()
         self.settings = folder.Settings.load(self._model)
         self.tagger = open_tagger(self._model, device, threads)
         if self._model != SHIPPED_MODEL and folder.linker_files(self._model):
@@ -133,42 +141,49 @@ class Pipeline:
             )
 
         def records(some: Sequence[Report]) -> Iterator[Record]:
-            return (self._interpret(reading, cleaned, edition) for reading, cleaned in self._tag_cleaned(some))
+            return (self._interpret(*each, edition).record for each in self._tag_cleaned(some))
 
         for chunk in chunks(reports, _CHUNK_CHARACTERS):
             yield from isolating(records, chunk, lambda report, reason: _quarantined(_refused(report, reason), reason))
 
     def interpret(self, reading: Reading, edition: Edition | None = None) -> Record:
-        return self._interpret(*_cleaned(reading), edition)
+        return self._interpret(*_cleaned(reading), edition).record
+
+    def explain(self, reports: Iterable[Report]) -> Iterator[Interpreted]:
+        """With all offsets into the cleaned text, as the graph's are."""
+        return (self._interpret(reading, Rewritten(""), None) for reading, _ in self._tag_cleaned(reports))
 
     def facts(self, reading: Reading) -> ReportFacts:
         """All that a record is derived from, also where the report would be quarantined after it is read."""
         if reading.refusal or not reading.language:
             return ReportFacts()
         reading, cleaned = _cleaned(reading)
-        return _facts(self._link(reading), reading.report, cleaned)
+        return _facts(self._link(reading), reading.report, cleaned, self.weights)
 
     def _link(self, reading: Reading) -> Graph:
         terms = terms_of(reading.folded, reading.sentences, (each.entities for each in reading.tagged))
-        return self._linker.read(reading.folded, reading.sentences, terms, self._lexicons[reading.language or ""])
+        graph = self._linker.read(reading.folded, reading.sentences, terms, self._lexicons[reading.language or ""])
+        graph.sureness = [each.confidence for each in reading.tagged]
+        return graph
 
-    def _interpret(self, reading: Reading, cleaned: Rewritten, edition: Edition | None) -> Record:
+    def _interpret(self, reading: Reading, cleaned: Rewritten, edition: Edition | None) -> Interpreted:
         if reading.refusal or not reading.language:
-            return _quarantined(reading, reading.refusal)
+            return Interpreted(_quarantined(reading, reading.refusal))
         if refusal := refusal_after_reading(graph := self._link(reading), reading.report):
-            return _quarantined(reading, refusal)
-        facts = _facts(graph, reading.report, cleaned)
+            return Interpreted(_quarantined(reading, refusal))
+        facts = _facts(graph, reading.report, cleaned, self.weights)
         indication = reading.report.indication or infer_indication(facts)
         record = derive_record(reading.report, reading.language, facts, indication, edition or self._edition)
-        record.review_reasons = review_reasons(record, facts, graph)
-        record.needs_review = bool(record.review_reasons)
-        return record
+        signs = report_signs(record, facts, graph, cleaned.to_original)
+        rate_report(record, signs, self.weights)
+        return Interpreted(record, graph, signs)
 
 
-def _facts(graph: Graph, report: Report, cleaned: Rewritten) -> ReportFacts:
+def _facts(graph: Graph, report: Report, cleaned: Rewritten, weights: Weights) -> ReportFacts:
     """With evidence in the text as it came in."""
     facts = assemble(graph, screening=report.indication == "screening")
-    rows: list[Any] = [*facts.lesions, *facts.nodes, *facts.findings, *facts.invasions, *facts.metastases]
+    rate_rows(facts, graph, weights)
+    rows: list[Any] = [*facts.rows]
     rows += [*facts.deposits, *facts.cysts, *facts.stated_tnm.values(), facts.stated_lung_rads]
     rows += [*facts.recommendations, *facts.statements]
     for spans in {id(row.evidence): row.evidence for row in rows if row}.values():  # rows may share a list

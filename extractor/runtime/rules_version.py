@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 
-from extractor.resources import PACKAGE, SCHEMAS, SHIPPED_LINKER
+from extractor.resources import CONFIDENCE, PACKAGE, SCHEMAS, SHIPPED_LINKER
 from extractor.text.lexicon import SiteTerm
 
 _RULE_PACKAGES = ("records", "text", "facts", "guidelines", "quality")
@@ -14,7 +14,7 @@ def rules_version(site_terms: Iterable[SiteTerm], edition: int | None) -> str:
     files = [PACKAGE / "runtime" / "pipeline.py", PACKAGE / "source" / "markup.py", PACKAGE / "source" / "struck.py"]
     files += [file for name in _RULE_PACKAGES for file in sorted((PACKAGE / name).rglob("*.py"))]
     files += sorted(file for file in SCHEMAS.rglob("*") if file.suffix in (".toml", ".csv", ".json"))
-    files += sorted(SHIPPED_LINKER.iterdir())
+    files += [*sorted(SHIPPED_LINKER.iterdir()), CONFIDENCE]
     content = b"".join([repr(sorted(set(site_terms))).encode(), *(file.read_bytes() for file in files)])
     digest = hashlib.sha256(content).hexdigest()[:12]
     return f"{digest}-tnm{edition}" if edition else digest

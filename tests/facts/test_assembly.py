@@ -101,4 +101,4 @@ def test_evidence_holds_only_the_rows_own_words():
     ],
 )
 def test_what_is_unsure_is_flagged(markup, doubt):
-    assert facts_of(markup).doubts == {doubt}
+    assert facts_of(markup).doubts.keys() == {doubt}

@@ -15,6 +15,7 @@ from extractor.facts.linking import folder
 from extractor.facts.linking.choosing import chosen_links
 from extractor.facts.linking.features import ROLES, Inputs, read_inputs, term_hints
 from extractor.facts.linking.grounding import ground
+from extractor.facts.linking.hesitation import chance, note_hesitation, shares
 from extractor.facts.linking.site_network import SiteNetwork
 from extractor.facts.terms import HEADS, THINGS, Term
 from extractor.resources import schema
@@ -24,7 +25,7 @@ from extractor.text.sentences import Sentence
 
 _WINDOW_TERMS, _WINDOW_TOKENS = 400, 3000  # pairs are scored, so a longer report is linked in parts
 _LEFT_OUT, _SURELY_LEFT_OUT = 0.7, 0.99  # the chance, from which a line is taken to be no part of the report
-_OWN_TAG = 1.0  # added to the score of the tagger's own tag
+_OWN_TAG, _SURE_TAG = 1.0, 1e4  # added to the score of the tagger's own tag, and of a registrar's
 _GROUPS = schema("codes")["groups"]
 _PLACE_CODES = (set(_GROUPS["side"]), {*_GROUPS["lobe"], *_GROUPS["station"]} - {"lung"})
 _HEADED = ("findings", "impression", "addendum")  # in the order of their roles
@@ -42,6 +43,7 @@ class Graph:
     lexicon: Lexicon
     other_exam: float = 0.0  # the chance that it is no chest CT
     screening: float = 0.0
+    sureness: Sequence[float] = ()  # the tagger's, of each sentence
 
     def role(self, term: Term) -> str:
         return self.roles[term.sentence]
@@ -100,7 +102,7 @@ class Linker:
         for term in terms if lexicon.has_site_terms else ():
             self._give_site_codes(term, lexicon)
         ground(terms, lexicon)
-        return Graph(folded, sentences, [ROLES[role] for role in roles], terms, lexicon, *_chance(exams).tolist())
+        return Graph(folded, sentences, [ROLES[role] for role in roles], terms, lexicon, *chance(exams).tolist())
 
     def _sort(self, inputs: Inputs) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """Each sentence's role, and the exam's scores. Either end of a long report may show a chest CT."""
@@ -109,10 +111,9 @@ class Linker:
         for window, part in _windows(np.ones(count, np.bool_), inputs):
             scores[window], exam = self._run(self._sorter, folder.SORTER_INPUTS, part)
             exams.append(exam)
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
         # A footer speaks of nodules, but not of one side: to leave such a line out, the sorter must be surer.
         sided = np.bincount(inputs.term_sentences, self._is_side[inputs.term_hints].any(axis=1), count) > 0
-        kept = chances[:, -1] < np.where(sided, _SURELY_LEFT_OUT, _LEFT_OUT) * chances.sum(axis=1)
+        kept = shares(scores)[:, -1] < np.where(sided, _SURELY_LEFT_OUT, _LEFT_OUT)
         return np.where(kept, scores[:, :-1].argmax(axis=1), len(ROLES) - 1), np.array(
             [min(exams[0][0], exams[-1][0]), exams[0][1]]
         )
@@ -128,21 +129,24 @@ class Linker:
         return [scores[0] for scores in session.run(None, given)]
 
     def _decide(self, terms: list[Term], *scores: NDArray[np.float32]) -> None:
-        tag_scores, statuses, codes, links, same = scores
-        trust = [np.inf if term.confidence >= 1 else _OWN_TAG for term in terms]  # a registrar's tag stands
+        tag_scores, status_scores, codes, links, same = scores
+        statuses = shares(status_scores)
+        trust = [_SURE_TAG if term.confidence >= 1 else _OWN_TAG for term in terms]
         tag_scores[np.arange(len(terms)), [self._tags[term.tag] for term in terms]] += trust
         tags = tag_scores.argmax(axis=1)
         for term, tag, status in zip(terms, tags.tolist(), _statuses(statuses), strict=True):
             term.tag, term.status = self._settings.tags[tag], folder.STATUSES[status]
-        for row, column, chance in _likely(codes, self._allowed[tags]):
-            terms[row].odds[self._settings.codes[column]] = chance
+        for row, column, odds in _likely(codes, self._allowed[tags]):
+            terms[row].odds[self._settings.codes[column]] = odds
         for term in terms:
-            term.codes = frozenset([code for code, chance in term.odds.items() if chance > 0.5])
+            term.codes = frozenset([code for code, odds in term.odds.items() if odds > 0.5])
         heads = self._is_head[tags] & np.array([term.holds for term in terms])
         kinds = np.array([THINGS.get(term.tag, 0) for term in terms]) * heads
-        for row, column, chance in _likely(same, np.tril((kinds[:, None] == kinds) & (kinds > 0), -1)):
-            terms[row].same[terms[column]] = chance
-        for row, column in np.argwhere(chosen_links(terms, links, heads)).tolist():
+        for row, column, odds in _likely(same, np.tril((kinds[:, None] == kinds) & (kinds > 0), -1)):
+            terms[row].same[terms[column]] = odds
+        chosen = chosen_links(terms, links, heads)
+        note_hesitation(terms, shares(tag_scores), statuses, np.where(heads, links, -np.inf), chosen)
+        for row, column in np.argwhere(chosen).tolist():
             terms[row].targets.append(terms[column])
             terms[column].parts.append(terms[row])
 
@@ -163,21 +167,15 @@ class Linker:
                 term.odds = dict.fromkeys(term.codes, 1.0)
 
 
-def _chance(scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    chances: NDArray[np.float32] = 1 / (1 + np.exp(-scores.clip(-30, 30)))
-    return chances
-
-
 def _likely(scores: NDArray[np.float32], asked: NDArray[np.bool_]) -> Iterator[tuple[int, int, float]]:
     rows, columns = ((scores > _NEGLIGIBLE) & asked).nonzero()
-    return zip(rows.tolist(), columns.tolist(), _chance(scores[rows, columns]).tolist(), strict=True)
+    return zip(rows.tolist(), columns.tolist(), chance(scores[rows, columns]).tolist(), strict=True)
 
 
-def _statuses(scores: NDArray[np.float32]) -> list[int]:
+def _statuses(chances: NDArray[np.float32]) -> list[int]:
     """First whether a thing holds at all, and then how."""
-    chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-    holds = chances[:, :3].sum(axis=1) > chances[:, 3:].sum(axis=1)
-    return list(np.where(holds, scores[:, :3].argmax(axis=1), 3 + scores[:, 3:].argmax(axis=1)).tolist())
+    holds = chances[:, :3].sum(axis=1) > 0.5
+    return list(np.where(holds, chances[:, :3].argmax(axis=1), 3 + chances[:, 3:].argmax(axis=1)).tolist())
 
 
 def _windows(kept: NDArray[np.bool_], inputs: Inputs) -> Iterator[tuple[NDArray[np.bool_], Inputs]]:

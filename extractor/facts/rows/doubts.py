@@ -3,7 +3,7 @@
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.members import sizes_of
 from extractor.facts.terms import PLACES, Term
-from extractor.records.report_facts import ReportFacts
+from extractor.records.report_facts import Doubts, ReportFacts
 from extractor.resources import schema
 
 _ORGANS = frozenset(schema("codes")["groups"]["organ"]) - {"many"}
@@ -11,20 +11,21 @@ _MASS_MM = 8
 _NEARLY = 0.2  # the chance from which an answer that was not given is worth a look
 
 
-def doubts_of(graph: Graph, facts: ReportFacts) -> set[str]:
+def doubts_of(graph: Graph, facts: ReportFacts) -> Doubts:
     seen = [term for term in graph.terms if graph.role(term) in "FID"]
     headless = {term.sentence for term in seen} - {
         term.sentence for term in seen if term.tag in ("M", "Ly", "Op", "Ben")
     }
     has_primary = any(row.suspicion == "primary" and row.suspicion_assertion != "possible" for row in facts.lesions)
-    checks = {
-        "unlinked_size": any(term.tag == "S" and not term.targets and term.sentence in headless for term in seen),
-        "mass_without_organ": any(_is_unplaced_mass(graph, term) for term in graph.holding("M")),
-        "cancer_unsure": not has_primary and any(map(_may_be_lung_cancer, graph.holding("Ca"))),
-        "unlinked_invasion": any(term.counts and "invades" in term.codes and not term.said(*PLACES) for term in seen),
-        "unlinked_metastasis": any(term.tag == "Met" and term.counts and not term.codes for term in seen),
+    invading = [term for term in seen if term.counts and "invades" in term.codes]
+    found = {
+        "unlinked_size": [term for term in seen if term.tag == "S" and not term.targets and term.sentence in headless],
+        "mass_without_organ": [term for term in graph.holding("M") if _is_unplaced_mass(graph, term)],
+        "cancer_unsure": [term for term in graph.holding("Ca") if not has_primary and _may_be_lung_cancer(term)],
+        "unlinked_invasion": [term for term in invading if not term.said(*PLACES)],
+        "unlinked_metastasis": [term for term in seen if term.tag == "Met" and term.counts and not term.codes],
     }
-    return {doubt for doubt, holds in checks.items() if holds}
+    return {doubt: [term.span for term in terms] for doubt, terms in found.items() if terms}
 
 
 def _is_unplaced_mass(graph: Graph, head: Term) -> bool:

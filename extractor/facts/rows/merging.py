@@ -6,6 +6,7 @@ from extractor.facts.anatomy.places import Place
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.tellings import Telling
 from extractor.facts.terms import VERDICTS, Term
+from extractor.records.report_facts import Doubts
 
 _COMPARED = 60  # earlier lesions; more than any real report has, and it keeps the time linear
 _SURE, _TUMOUR_MM = 0.95, 10  # one tumour told with two sizes or places is a slip
@@ -14,7 +15,7 @@ _NODULE_MM = 30
 _ROUNDING_MM, _ROUNDING = 1.0, 0.15  # an impression rounds a size, or gives the mean of two axes
 
 
-def merged(graph: Graph, tellings: list[Telling], doubts: set[str]) -> list[Telling]:
+def merged(graph: Graph, tellings: list[Telling], doubts: Doubts) -> list[Telling]:
     def vagueness(telling: Telling) -> tuple[bool, ...]:
         return graph.role(telling.head) == "D", not telling.long_mm, telling.head.tag in VERDICTS
 
@@ -25,7 +26,8 @@ def merged(graph: Graph, tellings: list[Telling], doubts: set[str]) -> list[Tell
         matches = sorted((old for old in others if scores[old] > 0.5), key=lambda old: -scores[old])
         is_summary = new.multiple and not new.long_mm
         for old in matches if is_summary else matches[:1]:
-            doubts.update(_conflicts(old, new) if graph.role(new.head) != "D" and new.side else ())
+            if graph.role(new.head) != "D" and new.side:
+                doubts |= {conflict: sorted([old.head.span, new.head.span]) for conflict in _conflicts(old, new)}
             _absorb(graph, old, new)
         if not matches:
             new.verdicts += [verdict for group in new.head.targets for verdict in group.said(*VERDICTS)]

@@ -8,6 +8,7 @@ from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.evidence import evidence, with_verdicts
 from extractor.facts.rows.members import Measured, paired, sizes_of
 from extractor.facts.terms import Term, surest
+from extractor.records.report_facts import Doubts
 from extractor.records.rows import Assertion, Node
 from extractor.resources import schema
 
@@ -29,7 +30,7 @@ class _Told:
     benign: bool
 
 
-def node_rows(graph: Graph, atlas: Atlas, doubts: set[str]) -> list[Node]:
+def node_rows(graph: Graph, atlas: Atlas, doubts: Doubts) -> list[Node]:
     heads = [each for each in graph.holding("Ly", "M", "Met") if each.tag == "Ly" or "node" in each.codes]
     told = [each for head in heads for each in _tell(graph, head, atlas)]
     # The impression names a region, or just "nodes", where the findings have the stations.
@@ -41,7 +42,7 @@ def node_rows(graph: Graph, atlas: Atlas, doubts: set[str]) -> list[Node]:
                 is_same = general.heads[0].chance_of_being(each.heads[0]) > 0.5
                 each.benign = each.benign or (is_same and each.metastatic in (None, "possible"))
         elif general.assertion and not _pass_call(general, covered) and not general.place.station:
-            doubts.add("node_without_place")
+            doubts["node_without_place"] = [general.heads[0].span]
     counted = [each for each in told if each.place.station and each.assertion and not each.benign]
     bilateral = {_REGIONS[each.place.station] for each in counted if each.place.side == "bilateral"}
     rows: dict[tuple[str, str | None], list[_Told]] = {}

@@ -1,0 +1,92 @@
+"""What may be amiss with a report's stage, or with its having none. Each sign's name is a reason for review."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from extractor.facts.linking.linker import Graph
+from extractor.facts.terms import Term
+from extractor.quality.row_signs import doubts
+from extractor.records.guideline_results import Stage
+from extractor.records.record import Record
+from extractor.records.report_facts import ReportFacts
+from extractor.records.rows import Lesion, Span
+
+_TUMOUR_MM = 8
+# The heads that each part of a stage turns on.
+_UNSURE = {"Ly": "node_unsure", "Met": "metastasis_unsure", **dict.fromkeys(("Inv", "Obs", "PA"), "invasion_unsure")}
+_DOUBTFUL_FLAGS = ("stated_stage_differs", "multiple_primaries", "nodule_lobes_unknown", "tumour_side_unknown")
+
+
+class Sign(NamedTuple):
+    reason: str
+    value: float
+    evidence: list[Span]
+
+
+def report_signs(record: Record, facts: ReportFacts, graph: Graph, to_original: Callable[[Span], Span]) -> list[Sign]:
+    """The rows have their confidence already, and their evidence is in the text as it came in."""
+    of_words = [*(_of_stage_words(graph) if record.stage else _of_calls(record, facts, graph))]
+    of_words += [Sign(doubt, 1.0, spans) for doubt, spans in facts.doubts.items()]
+    of_rows = [*(_of_stage(record.stage, facts) if record.stage else _of_no_stage(record, facts))]
+    if record.lung_rads and "stated_category_differs" in record.lung_rads.flags:
+        of_rows.append(Sign("stated_category_differs", 1.0, record.lung_rads.evidence))
+    moved = [sign._replace(evidence=list(map(to_original, sign.evidence))) for sign in _strongest(of_words)]
+    return moved + _strongest(of_rows)
+
+
+def _strongest(signs: list[Sign]) -> list[Sign]:
+    """One of each reason."""
+    return list({sign.reason: sign for sign in sorted(signs, key=lambda each: each.value) if sign.value}.values())
+
+
+def _of_stage_words(graph: Graph) -> Iterator[Sign]:
+    for head in graph.terms:
+        if head.tag in _UNSURE and graph.role(head) in "FID":
+            yield _of_head(_UNSURE[head.tag], head, graph)
+    calls = [_of_head("call_unsure", head, graph) for head in graph.holding("Ca") if "lung" in head.codes]
+    yield from sorted(calls, key=lambda each: each.value)[:1]
+    for sentence, role, sureness in zip(graph.sentences, graph.roles, graph.sureness, strict=True):
+        yield Sign("low_confidence", (1 - sureness) * (role in "FID"), [(sentence.start, sentence.end)])
+
+
+def _of_stage(stage: Stage, facts: ReportFacts) -> Iterator[Sign]:
+    tumour = None if stage.primary is None else facts.lesions[stage.primary]
+    for lesion in facts.lesions:
+        if lesion is tumour or lesion.suspicion:
+            yield Sign("tumour_unsure", 1 - (lesion.confidence or 0), lesion.evidence)
+    evidence = stage.t_reason.evidence
+    yield Sign("tumour_unmeasured", stage.t == "TX", evidence)
+    yield Sign("nodes_untold", "nodes_not_mentioned" in stage.flags or stage.n == "NX", [])
+    yield Sign("metastases_counted", stage.m in ("M1", "M1b"), stage.m_reason.evidence)
+    yield Sign("other_cancer_named", "other_cancer" in facts.context, evidence)
+    yield Sign("treated", "treated" in stage.flags, evidence)
+    yield from (Sign(flag, flag in stage.flags, evidence) for flag in _DOUBTFUL_FLAGS)
+
+
+def _of_head(reason: str, head: Term, graph: Graph) -> Sign:
+    """By the least sure decision about it or about what is said of it."""
+    value, term = max(
+        ((value, term) for term in [head, *head.parts] for name, value in doubts(term, graph) if name != "unknown"),
+        key=lambda pair: pair[0],
+    )
+    near_misses = max(head.hesitation.rival, head.hesitation.hedge) * head.holds
+    return Sign(reason, max(value**2, near_misses), sorted({head.span, term.span}))
+
+
+def _of_no_stage(record: Record, facts: ReportFacts) -> Iterator[Sign]:
+    tumours = [lesion for lesion in record.lesions if _is_tumour_like(lesion)]
+    evidence = tumours[0].evidence if tumours else record.nodes[0].evidence if record.nodes else []
+    speaks_of_cancer = record.indication == "staging" or "lung_cancer_called" in facts.context
+    yield Sign("cancer_not_staged", bool(speaks_of_cancer and evidence), evidence)
+    if tumours and "other_cancer" not in facts.context:
+        yield Sign("spread_not_staged", bool(record.invasions or record.metastases), evidence)
+
+
+def _of_calls(record: Record, facts: ReportFacts, graph: Graph) -> Iterator[Sign]:
+    if "other_cancer" not in facts.context and any(map(_is_tumour_like, record.lesions)):
+        yield from (_of_head("call_unsure", head, graph) for head in graph.terms if head.tag == "Ca")
+
+
+def _is_tumour_like(lesion: Lesion) -> bool:
+    is_other = lesion.multiple or lesion.suspicion in ("benign", "metastasis")
+    return not is_other and (lesion.long_mm or _TUMOUR_MM) >= _TUMOUR_MM

@@ -1,0 +1,89 @@
+"""What may be amiss under a row. Each sign is a number from 0, and `confidence.py` knows what it is worth."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+
+from extractor.facts.linking.features import term_hints
+from extractor.facts.linking.linker import Graph
+from extractor.facts.terms import HEADS, PLACES, VERDICTS, Term
+from extractor.records.rows import Fact, Lesion, Metastasis, Node
+
+Signs = dict[str, float]
+
+_ROLES = {**dict.fromkeys(PLACES, "place"), "S": "size", "Old": "size", **dict.fromkeys(VERDICTS, "verdict")}
+_MINOR = frozenset({"many", "one", "tiny", "diffuse", "passive", "obstr", "recur", "infection", "distant"})
+_SUREST_ENTITY = 0.99
+
+
+def doubts(term: Term, graph: Graph) -> Iterator[tuple[str, float]]:
+    """The networks are overconfident, so small chances are raised to their square roots."""
+    own = term.hesitation
+    yield "words", max(0.0, _SUREST_ENTITY - term.confidence, own.tag) ** 0.5
+    if term.tag in HEADS:
+        yield "status", own.holds**0.5
+    if term.tag not in HEADS or term.tag in VERDICTS:
+        yield "link", own.link**0.5
+    if term.holds and (term.tag in HEADS or _is_coded(term)):
+        unsure = [min(odds, 1 - odds) for code, odds in term.odds.items() if code not in _MINOR]
+        yield "code", max(unsure, default=0) ** 0.5
+    if term.tag in ("L", "M", "Ly", "Ca", "Met", "Inv"):
+        yield "unknown", float(len(term_hints(term.tag, term.text, graph.lexicon)) == 1)
+
+
+def _is_coded(part: Term) -> bool:
+    """Elsewhere, an organ's codes were never taught and are never read."""
+    return any(part.tag in ("L", "S") or "invades" in head.codes for head in part.targets)
+
+
+def row_signs(row: Fact, graph: Graph) -> Signs:
+    """The row's evidence is still in the graph's own offsets."""
+    terms = [
+        term
+        for start, end in row.evidence
+        for term in graph.terms[_index(graph, start) : _index(graph, end)]
+        if term.tag in HEADS or term.targets
+    ]
+    heads = [term for term in terms if term.tag in HEADS] or terms
+    signs: Signs = defaultdict(float)
+    for term in terms:
+        if (role := _ROLES.get(term.tag)) and (role != "size" or isinstance(row, Lesion | Node)):
+            for name, value in doubts(term, graph):
+                signs[f"{role}_{name}"] = max(signs[f"{role}_{name}"], value)
+    # One sure mention is enough for the row to be there.
+    surest = min((dict(doubts(head, graph)) for head in heads), key=lambda each: sum(each.values()), default={})
+    signs |= {f"head_{name}": value for name, value in surest.items()}
+    sentences = {head.sentence for head in heads}
+    near = [each for head in heads[:1] for each in graph.beside(head, 8)]
+    kind = type(row).__name__.lower()
+    signs |= {
+        kind: 1.0,
+        f"{kind}_rival": max((head.hesitation.rival for head in heads), default=0) ** 0.5,
+        "told_once": float(len(sentences) < 2),
+        "sentence_words": 1 - max((graph.sureness[number] for number in sentences), default=1),
+        "loose_place": float(any(each.tag == "L" and not each.targets and each.holds for each in near)),
+        "other_exam": graph.other_exam,
+    }
+    return signs | {f"{kind}_{name}": float(value) for name, value in _of_kind(row, heads, near).items()}
+
+
+def _index(graph: Graph, offset: int) -> int:
+    return bisect_left(graph.terms, offset, key=lambda each: each.start)
+
+
+def _of_kind(row: Fact, heads: list[Term], near: list[Term]) -> dict[str, float]:
+    if isinstance(row, Lesion):
+        return {
+            "no_side": row.side is None,
+            "no_size": row.long_mm is None,
+            "bare": row.side is None and row.long_mm is None,
+            "no_lobe": row.lobe is None and row.side in ("left", "right"),
+            "group": row.multiple,
+            "loose_size": any(each.tag == "S" and not each.targets for each in near),
+            "same": max((min(each, 1 - each) for head in heads for each in head.same.values()), default=0) ** 0.5,
+        }
+    if isinstance(row, Node):
+        return {"far": row.region == "other", "unmeasured": row.short_mm is None and row.metastatic is None}
+    if isinstance(row, Metastasis):
+        return {"other": row.site == "other", "possible": row.assertion == "possible"}
+    return {}
