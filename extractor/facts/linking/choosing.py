@@ -56,7 +56,8 @@ def _place_heads(terms: Sequence[Term], scores: Scores, links: Flags) -> None:
     organs, judges = (np.array([term.tag in tags for term in terms]) for tags in (ORGANS, ("Met",)))
     for number, head in enumerate(terms):
         is_new = head.holds and head.means("M", "lung") and max(head.same.values(), default=0) < 0.5
-        if is_new or (head.tag == "F" and (links[:, number] & judges).any()):
+        is_bare_spread = head.tag == "Met" and head.holds and not (links[number].any() or links[:, number].any())
+        if is_new or is_bare_spread or (head.tag == "F" and (links[:, number] & judges).any()):
             places = in_lung if is_new else organs
             own = np.where(places, scores[:, number], -np.inf)
             links[own.argmax(), number] |= own.max() > _WANTED and not (links[:, number] & places).any()

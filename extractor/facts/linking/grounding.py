@@ -24,6 +24,9 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
             head.codes |= _organs_of(head, _SURE_SITE)
         if head.tag == "M":
             _ground_mass(head)
+            _ground_sizes(head)
+        if head.tag == "Ef" and {"pleura", "pericardium"} <= head.codes and not head.said("A"):
+            head.codes -= {"pericardium"}  # one word serves both spaces only where the pericardium is named
     invaded = {
         code for head in terms if "invades" in head.codes and head.holds for part in head.parts for code in part.codes
     }
@@ -49,7 +52,12 @@ def _ground_mass(mass: Term) -> None:
         mass.codes = mass.codes - {"lung"} if first.codes.intersection(SITES) else mass.codes
     if _is_nodal(mass):
         mass.codes = mass.codes - {"lung", "other"} | {"node"}
-    sizes = mass.said("S")
+
+
+def _ground_sizes(mass: Term) -> None:
+    sizes, earlier = mass.said("S"), [each for each in mass.parts if each.tag == "Old"]
+    if len(earlier) == 2 and not sizes and "many" not in mass.codes:  # of two sizes compared, one is today's
+        min(earlier, key=lambda each: each.confidence - each.hesitation.tag).tag = "S"
     if len(sizes) > 1 and all("solid" in each.codes for each in sizes):  # the whole is told before its solid part
         sizes[0].codes -= {"solid"}
 

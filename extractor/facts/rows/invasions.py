@@ -43,4 +43,6 @@ def _touched(graph: Graph, invasion: Term) -> list[Term]:
     """In "It abuts the aorta. Invasion is suspected", the structure is the one last touched."""
     before = graph.terms[max(0, (at := graph.index(invasion)) - _REACH) : at]
     is_touching = invasion.tag == "Inv" and any(each.tag == "Touch" and each.holds for each in before)
+    if any(each.tag == "Inv" and each.said(*PLACES) for each in graph.beside(invasion, 1)):
+        return []
     return [each for each in before if each.tag in PLACES and each.tag != "L" and each.holds][-1:] * is_touching

@@ -61,6 +61,8 @@ def _suspicion(verdict: Term, lesion: Telling, other_cancer: bool) -> str | None
         return "satellite" if "satellite" in verdict.codes else "metastasis"
     if "other" in verdict.codes:
         return "metastasis" if verdict.counts and "lung" not in verdict.codes else None
+    if any("satellite" in each.codes for each in lesion.head.said("Met")):
+        return "satellite"
     is_bare = "bare" in verdict.codes
     may_be_spread = (is_bare and lesion.multiple) or (
         other_cancer and (is_bare or lesion.multiple or not verdict.holds)
@@ -83,7 +85,8 @@ def lung_deposits(graph: Graph, atlas: Atlas, lesions: list[Telling], rows: list
         # Lymphangitic spread, and lung metastases that are only thought possible, are no lesion.
         if "lymphangitic" in head.codes or ("lung" in head.codes and head not in passed):
             kind = next((code for code in ("lymphangitic", "satellite") if code in head.codes), "metastasis")
-            places = [place for each in [head, *head.targets] for place in atlas.lung_places(each) if place.side]
+            placed = [head] if atlas.side(head) else head.targets
+            places = [place for each in placed for place in atlas.lung_places(each) if place.side]
             spans = evidence(graph, described(head))
             deposits += [Deposit(each.side, each.lobe, kind, head.assertion, spans) for each in places or [Place(head)]]
     return deposits

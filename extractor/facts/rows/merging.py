@@ -51,7 +51,7 @@ def _affinity(graph: Graph, old: Telling, new: Telling) -> float:
     if conflicts := _conflicts(old, new):
         is_slip = repeats and len(conflicts) == 1 and min(old.long_mm or 0, new.long_mm or 0) >= _TUMOUR_MM
         return 0.51 * (chance > _SURE and (is_slip or not new.places) and not (old.multiple or new.multiple))
-    if new.head.tag in VERDICTS and not new.head.targets:
+    if new.head.tag in VERDICTS and not any("lung" in each.codes for each in new.head.targets):
         return _names(old, new)
     if _refers_back(old, new):
         return 0.51 + chance + 0.001 / min(abs(new.head.start - head.start) for head in heads)

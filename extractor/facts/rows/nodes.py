@@ -88,7 +88,7 @@ def _is_called_large(graph: Graph, head: Term, is_measured: bool) -> bool:
     said = [each for each in near if each.tag == "Big" and (head in each.targets or not each.targets)]
     is_withdrawn = bool(said) and said[-1].status == "absent" and (said[-1].start > head.start or said[-1].targets)
     was_larger = any(each.means("Chg", "smaller") for each in head.parts) or any(
-        each.tag == "Was" for each in graph.beside(head, 2)
+        each.tag == "Was" for word in [head, *said] for each in graph.beside(word, 2)
     )
     if is_withdrawn or (was_larger and is_measured) or (head.tag == "Ly" and "big" not in head.codes):
         return False

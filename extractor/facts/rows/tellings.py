@@ -78,6 +78,7 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
     verdicts = [each for each in verdicts if "lymphangitic" not in each.codes]  # it is beside a nodule, and not one
     verdicts += [head] * (head.tag in VERDICTS)
     many = "many" in head.codes or (head.tag in VERDICTS and joint_side(extent) == "bilateral")
+    many = many or (head.tag == "M" and {"left", "right"} <= {each.side for each in extent if each.lobe} and _is_list(graph, extent))
     if not many and len(sizes) < 2:
         extent = _of_one(graph, head, extent, atlas)
     members = _members(graph, head, extent, sizes, many)
@@ -111,8 +112,12 @@ def _of_one(graph: Graph, head: Term, places: list[Place], atlas: Atlas) -> list
         return [place for place in places if _is_listed(graph, own, place.term) or _is_wider(place, atlas.side_of(own))]
     harms = [term for term in graph.beside(head, _REACH) if term.tag in ("Obs", "Inv", "PA") and term.holds]
     sides = {atlas.side_of(place) for term in harms for place in term.said("L", "Br")} - {None}
-    is_shown = len(sides) == 1 and "bilateral" not in sides and not joint_side(places) and head.tag == "M"
+    is_shown = len(sides) == 1 and "bilateral" not in sides and not joint_side(places) and head.tag in ("M", "Ca")
     return [replace(place, side=next(iter(sides))) for place in places or [Place(head)]] if is_shown else places
+
+
+def _is_list(graph: Graph, places: list[Place]) -> bool:
+    return _is_listed(graph, places[0].term, places[-1].term)
 
 
 def _is_listed(graph: Graph, first: Term, second: Term) -> bool:
@@ -141,7 +146,7 @@ def _members(
         later = [place for place in exact if place.term.start > largest[0].start]
         near = [place for place in exact if place.term.sentence == largest[0].sentence]
         if later or len(exact) < len(places):
-            return [(later or near[-1:] or places, size)]
+            return [(_in_groups_lobe(later, places) or near[-1:] or places, size)]
     if size and exact and len(exact) < len(places) and not any(place.level for place in places if not place.is_exact):
         return [(exact, size)]  # "in both lungs, for example 4 mm in the lingula"
     if (
@@ -152,6 +157,12 @@ def _members(
     ):
         return [([place], size) for place in places]
     return [(places, size)]
+
+
+def _in_groups_lobe(own: list[Place], places: list[Place]) -> list[Place]:
+    """As in "in both apices, the largest on the left"."""
+    levels = {place.level for place in places if place not in own}
+    return [replace(place, level=place.level or next(iter(levels))) for place in own] if len(levels) == 1 else own
 
 
 def _one_size(graph: Graph, sizes: list[Measured], many: bool) -> Measured | None:
