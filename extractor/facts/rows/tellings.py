@@ -78,7 +78,8 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
     verdicts = [each for each in verdicts if "lymphangitic" not in each.codes]  # it is beside a nodule, and not one
     verdicts += [head] * (head.tag in VERDICTS)
     many = "many" in head.codes or (head.tag in VERDICTS and joint_side(extent) == "bilateral")
-    many = many or (head.tag == "M" and {"left", "right"} <= {each.side for each in extent if each.lobe} and _is_list(graph, extent))
+    in_both_lungs = {"left", "right"} <= {each.side for each in extent if each.lobe}  # as no one nodule can be
+    many = many or (head.tag == "M" and in_both_lungs and _is_listed(graph, extent[0].term, extent[-1].term))
     if not many and len(sizes) < 2:
         extent = _of_one(graph, head, extent, atlas)
     members = _members(graph, head, extent, sizes, many)
@@ -116,10 +117,6 @@ def _of_one(graph: Graph, head: Term, places: list[Place], atlas: Atlas) -> list
     return [replace(place, side=next(iter(sides))) for place in places or [Place(head)]] if is_shown else places
 
 
-def _is_list(graph: Graph, places: list[Place]) -> bool:
-    return _is_listed(graph, places[0].term, places[-1].term)
-
-
 def _is_listed(graph: Graph, first: Term, second: Term) -> bool:
     start, end = sorted(map(graph.index, (first, second)))
     return all(term.tag == "L" for term in graph.terms[start:end])
@@ -149,12 +146,8 @@ def _members(
             return [(_in_groups_lobe(later, places) or near[-1:] or places, size)]
     if size and exact and len(exact) < len(places) and not any(place.level for place in places if not place.is_exact):
         return [(exact, size)]  # "in both lungs, for example 4 mm in the lingula"
-    if (
-        size
-        and len({place.term for place in exact if place.lobe}) == len(places) > 1
-        and many
-        and not head.said("Many")
-    ):
+    is_spread = len({place.term for place in places}) == len(places) or joint_side(places) == "bilateral"
+    if size and many and len(places) > 1 and is_spread and all(each.lobe for each in places) and not head.said("Many"):
         return [([place], size) for place in places]
     return [(places, size)]
 
