@@ -64,7 +64,5 @@ def read_volume(text: str, lexicon: Lexicon) -> float | None:
 def _with_digits(text: str, lexicon: Lexicon) -> str:
     if any(character.isdigit() for character in text):
         return re.sub(r"(?<=\d)\. (?=\d)", ".", text)
-    if lexicon.pattern("units", "cm").fullmatch(text):  # "under the centimetre"
-        return f"1 {text}"
     spelt = re.sub(r"[a-z]+|[^\x00-\x7f]", lambda word: str(lexicon.numbers.get(word[0], word[0])), text)
     return re.sub(r"0[- ](?:y )?(?=\d\b)| (?=\.)|(?<=\.) ", "", spelt)  # "twenty-four", "treinta y dos"

@@ -58,6 +58,10 @@ def record_of(markup):
         ("[Nodes|Ly] [encase|Inv=i] the [aorta|V:great_vessel>i].", ""),
         ("[Malignant|Ca:bare>e] [left|L:L>e] [effusion|Ef:pleura=e].", "pleural_effusion/left spread/pleura"),
         ("[Liver|A:liver>m] and [bone|A:bone>m] [metastases|Met:liver,bone=m].", "spread/bone spread/liver"),
+        ("[Nodules|M:lung,many=a] of [9 mm|S>a] in the [right upper and left lower lobes|L:RUL,LLL>a].", "RUL:9 LLL:9"),
+        ("[Biapical|L:upper,B>a] [nodules|M:lung,many=a], the [largest|Top>a] [7 mm|S>a], [left|L:L>a].", "LUL:7+"),
+        ("[Previously|Was] [enlarged|Big>n] [hilar|L:hilum>n] [node|Ly:big=n], now [6 mm|S>n].", ""),
+        ("[Left|L:L>e] [effusion|Ef:pleura,pericardium=e].", "pleural_effusion/left"),
         ("Widespread [metastases|Met:lung,liver].", ""),
     ],
 )
@@ -75,6 +79,7 @@ def test_rows(markup, expected):
         (CANCER + "[Metastatic|Met:lung>b] [RLL|L:RLL>b] [nodule|M:lung=b].", "T4 N0 M0"),
         (CANCER + "One [adrenal|A>b] [nodule|M:adrenal=b], a [metastasis|Met:adrenal>b].", "T2a N0 M1b"),
         (CANCER + "[Metastatic|Met:bone=m] [bone|A:bone>m] disease.", "T2a N0 M1"),
+        (CANCER + "A [satellite|Met:lung,satellite>b] [nodule|M:lung=b], also [cancer|Ca:lung>b].", "T3 N0 M0"),
         (CANCER + "Stage [T3 N0|Cat:tnm].", "T3 N0 M0"),
         (CANCER + "Stage [T1b N0|Cat:tnm].", "T2a N0 M0"),
         (CANCER + "It was [T4|Cat:tnm^] at first.", "T2a N0 M0"),
@@ -95,10 +100,11 @@ def test_evidence_holds_only_the_rows_own_words():
     ("markup", "doubt"),
     [
         ("A [3 cm|S>a] [mass|M=a].", "mass_without_organ"),
+        ("1. [Left lower lobe|L], [solid|D], [9 mm|S].", "mass_without_organ unlinked_size"),
         (f"{MASS}, a [neoplasm|Ca>a].", "cancer_unsure"),
         (f"{MASS}. {{I}}A [54 mm|S>a] [RUL|L:RUL>a] [mass|M:lung=a].", "size_conflict"),
         (f"{MASS}. {{I}}A [34 mm|S>a] [LUL|L:LUL>a] [mass|M:lung=a].", "place_conflict"),
     ],
 )
 def test_what_is_unsure_is_flagged(markup, doubt):
-    assert facts_of(markup).doubts.keys() == {doubt}
+    assert facts_of(markup).doubts.keys() == set(doubt.split())

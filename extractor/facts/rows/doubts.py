@@ -7,6 +7,7 @@ from extractor.records.report_facts import Doubts, ReportFacts
 from extractor.resources import schema
 
 _ORGANS = frozenset(schema("codes")["groups"]["organ"]) - {"many"}
+_LOBE_WORDS = frozenset({*schema("anatomy")["lobes"].values(), "upper", "middle_lobe", "lower", "lingula"})
 _MASS_MM = 8
 _NEARLY = 0.2  # the chance from which an answer that was not given is worth a look
 
@@ -17,15 +18,23 @@ def doubts_of(graph: Graph, facts: ReportFacts) -> Doubts:
         term.sentence for term in seen if term.tag in ("M", "Ly", "Op", "Ben")
     }
     has_primary = any(row.suspicion == "primary" and row.suspicion_assertion != "possible" for row in facts.lesions)
+    loose = [term for term in seen if term.tag == "S" and not term.targets and term.sentence in headless]
+    in_lobe = {term.sentence for term in seen if term.tag == "L" and _names_lobe(term, graph)} if loose else set()
+    unplaced = [term for term in graph.holding("M") if _is_unplaced_mass(graph, term)]
     invading = [term for term in seen if term.counts and "invades" in term.codes]
     found = {
-        "unlinked_size": [term for term in seen if term.tag == "S" and not term.targets and term.sentence in headless],
-        "mass_without_organ": [term for term in graph.holding("M") if _is_unplaced_mass(graph, term)],
+        "unlinked_size": loose,
+        "mass_without_organ": unplaced + [term for term in loose if term.sentence in in_lobe],
         "cancer_unsure": [term for term in graph.holding("Ca") if not has_primary and _may_be_lung_cancer(term)],
         "unlinked_invasion": [term for term in invading if not term.said(*PLACES)],
         "unlinked_metastasis": [term for term in seen if term.tag == "Met" and term.counts and not term.codes],
     }
     return {doubt: [term.span for term in terms] for doubt, terms in found.items() if terms}
+
+
+def _names_lobe(place: Term, graph: Graph) -> bool:
+    """By its words, since the linker's codes mean little where it links nothing."""
+    return not _LOBE_WORDS.isdisjoint(code for code, _ in graph.lexicon.scan("place", place.text))
 
 
 def _is_unplaced_mass(graph: Graph, head: Term) -> bool:

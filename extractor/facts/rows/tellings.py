@@ -78,8 +78,6 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[Telling]:
     verdicts = [each for each in verdicts if "lymphangitic" not in each.codes]  # it is beside a nodule, and not one
     verdicts += [head] * (head.tag in VERDICTS)
     many = "many" in head.codes or (head.tag in VERDICTS and joint_side(extent) == "bilateral")
-    in_both_lungs = {"left", "right"} <= {each.side for each in extent if each.lobe}  # as no one nodule can be
-    many = many or (head.tag == "M" and in_both_lungs and _is_listed(graph, extent[0].term, extent[-1].term))
     if not many and len(sizes) < 2:
         extent = _of_one(graph, head, extent, atlas)
     members = _members(graph, head, extent, sizes, many)
