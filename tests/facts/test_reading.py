@@ -161,7 +161,7 @@ def test_a_lesion_is_described_in_full(pipeline):
         "Spiculated part-solid nodule in the posterior segment of the right upper lobe, now 19 x 14 mm, previously "
         "12 x 10 mm, with a 7 mm solid component and no calcification. It has grown and is suspicious for lung cancer."
     )
-    assert read(pipeline, text).lesions[0].model_dump(exclude_defaults=True, exclude={"evidence"}) == {
+    assert read(pipeline, text).lesions[0].model_dump(exclude_defaults=True, exclude={"evidence", "confidence"}) == {
         **{"side": "right", "lobe": "RUL", "segment": "S2", "long_mm": 19, "short_mm": 14, "density": "part_solid"},
         **{"solid_mm": 7, "prior_long_mm": 12, "prior_short_mm": 10, "margin": "spiculated", "calcification": "absent"},
         **{"change": "growing", "suspicion": "primary", "suspicion_assertion": "probable"},
