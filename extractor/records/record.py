@@ -1,12 +1,14 @@
 """A record coming out: everything that one report gives."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from extractor.records.course import Recommendation, Statement
 from extractor.records.guideline_results import Fleischner, LungRads, Stage
 from extractor.records.rows import Finding, Invasion, Lesion, Metastasis, Model, Node, Span
+
+RECORD_PARTS = ("lesions", "nodes", "findings", "invasions", "metastases")
 
 
 class Record(Model):
@@ -30,3 +32,16 @@ class Record(Model):
     needs_review: bool = False
     review_reasons: list[str] = Field(default_factory=list, description="The weightiest first")
     review_evidence: dict[str, list[Span]] = Field(default_factory=dict, description="The doubtful words, by reason")
+
+    def answers(self) -> dict[str, Any]:
+        """All that it says of the report, without how sure it is."""
+        doubts: dict[str, Any] = dict.fromkeys(("risk", "needs_review", "review_reasons", "review_evidence"), True)
+        doubts |= {name: {"confidence"} for name in ("stage", "other_edition_stage")}
+        return self.model_dump(exclude=doubts | {part: {"__all__": {"confidence"}} for part in RECORD_PARTS})
+
+    def at_risk(self, risk: float | None) -> "Record":
+        """With the confidence that this risk leaves its stage."""
+        sure = {"confidence": None if risk is None else round(1 - risk, 3)}
+        stages = {"stage": self.stage, "other_edition_stage": self.other_edition_stage}
+        rated = {name: stage.model_copy(update=sure) for name, stage in stages.items() if stage}
+        return self.model_copy(update={"risk": risk, **rated})

@@ -1,7 +1,7 @@
 """The facts of one report. What the report does not say is None."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -44,6 +44,9 @@ class Row(Model):
 
 class Fact(Row):
     confidence: float | None = Field(None, description="The share of such rows that are right; 1 for a registrar's")
+
+    def rated(self, confidence: float | None) -> Self:
+        return self.model_copy(update={"confidence": confidence})
 
 
 class Lesion(Fact):

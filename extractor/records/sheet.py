@@ -4,10 +4,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from extractor.records.record import RECORD_PARTS, Record
 from extractor.records.report_facts import Deposit, ReportFacts, Stated
 from extractor.records.rows import Assertion, Finding, Invasion, Lesion, Lobe, Metastasis, Model, Node, Row, Side
-
-RECORD_PARTS = ("lesions", "nodes", "findings", "invasions", "metastases")
 
 
 class Spread(Row):
@@ -40,6 +39,8 @@ class Exam(Model):
 
 
 class Sheet(Model):
+    """Rows are compared and edited without their confidence. They have one only in a sheet that is stored or shown."""
+
     lesions: list[Lesion]
     nodes: list[Node]
     findings: list[Finding]
@@ -63,7 +64,19 @@ class Sheet(Model):
             spread=[Spread(**each._asdict()) for each in facts.deposits],
             stated=[Category(**each._asdict()) for each in stated],
             exam=[exam],
-        )
+        ).rated(None)
+
+    def rated(self, confidence: float | None) -> "Sheet":
+        rows = {part: [row.rated(confidence) for row in self.rows(part)] for part in RECORD_PARTS}
+        return self.model_copy(update=rows)
+
+    def rated_after(self, earlier: "Sheet | Record | ReportFacts") -> "Sheet":
+        """A row that was there `earlier` keeps its confidence. Any other is a registrar's."""
+        sheet = self.rated(1)
+        for part in RECORD_PARTS:
+            known = {row.rated(1).model_dump_json(): row.confidence for row in getattr(earlier, part)}
+            sheet.rows(part)[:] = [row.rated(known.get(row.model_dump_json(), 1)) for row in sheet.rows(part)]
+        return sheet
 
     def rows(self, part: str) -> list[Any]:
         rows: list[Any] = getattr(self, part)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, text
 
+from extractor.registry.reviews import TEXT_CHANGED
+
 COUNTED_UP_TO = 10_000  # so that the count takes no longer in a large registry
 
 _OTHERS_CLAIMS = """
@@ -26,7 +28,8 @@ def read_queue(connection: Connection, by: str, count: int, skipped: Collection[
         SELECT report_id, exam_date, review_reasons FROM registry.reports
         WHERE needs_review AND report_id <> ALL(:skipped)
           AND report_id <> ALL(ARRAY(SELECT report_id FROM ({_OTHERS_CLAIMS}) claims))
-        ORDER BY registry.review_priority(review_reasons) DESC, exam_date DESC NULLS LAST, report_id LIMIT :count
+        ORDER BY review_reasons @> '{{{TEXT_CHANGED}}}' DESC, risk DESC NULLS LAST, exam_date DESC NULLS LAST, report_id
+        LIMIT :count
     """)
     return [Waiting(*row) for row in connection.execute(query, {"by": by, "count": count, "skipped": list(skipped)})]
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, text
+from sqlalchemy import JSON, Connection, bindparam, text
 
 from extractor.guidelines.derivation import record_of_sheet
 from extractor.records.guideline_results import Edition
@@ -86,12 +86,14 @@ class Standing(NamedTuple):
         """What the tables are to hold."""
         if self.extracted is None:
             return None
-        record = (
-            record_of_sheet(self.sheet, self.report, self.edition, self.extracted) if self.sheet else self.extracted
-        )
+        record = self.extracted
+        if self.sheet:  # until the report is accepted, the rows that nobody has touched leave it its risk
+            sheet, risk = (self.sheet.rated(1), 0) if self.accepted else (self.sheet, record.risk)
+            record = record_of_sheet(sheet, self.report, self.edition, record).at_risk(risk)
         flagged = self.text_changed and record.status == "ok"
         reasons = [] if self.accepted else self.extracted.review_reasons + [TEXT_CHANGED] * flagged
-        return record.model_copy(update={"needs_review": bool(reasons), "review_reasons": reasons})
+        doubts = {"review_reasons": reasons, "review_evidence": self.extracted.review_evidence if reasons else {}}
+        return record.model_copy(update={"needs_review": bool(reasons), **doubts})
 
 
 def read_standings(connection: Connection, report_ids: Collection[str]) -> dict[str, Standing]:
@@ -197,9 +199,8 @@ def publish(connection: Connection, report_ids: Collection[str]) -> None:
 
     columns = [name for name in (*REPORT_COLUMNS, *about) if name != "report_id"]
     assignments = ", ".join(f"{name} = :{name}" for name in columns)
-    connection.execute(
-        text(f"UPDATE registry.reports SET {assignments} WHERE report_id = :report_id"), rows.pop("reports")
-    )
+    update = text(f"UPDATE registry.reports SET {assignments} WHERE report_id = :report_id")
+    connection.execute(update.bindparams(bindparam("review_evidence", type_=JSON)), rows.pop("reports"))
     facts = dict.fromkeys(part.table for part in PARTS.values())
     for table in ("extracted_records", *facts):
         _delete(connection, table, records)

@@ -3,10 +3,9 @@
 from typing import Any, NamedTuple
 
 from extractor.guidelines.primary import infer_indication, primaries
-from extractor.records.record import Record
+from extractor.records.record import RECORD_PARTS, Record
 from extractor.records.report_facts import ReportFacts
 from extractor.records.rows import Span
-from extractor.records.sheet import RECORD_PARTS
 from extractor.review.editing import paired_rows
 
 # Others, such as a segment or a trait, are often left as they were when these are corrected.
@@ -28,7 +27,7 @@ class AcceptedRows:
         """`indication` is the source's. The record's evidence is in the same text as that of the facts."""
         self._indication, self._is_staged = indication, record.stage is not None
         self._rows: dict[str, list[Any]] = {
-            part: [row for row in getattr(record, part) if getattr(row, "assertion", None) != "absent"]
+            part: [row.rated(None) for row in getattr(record, part) if getattr(row, "assertion", None) != "absent"]
             for part in RECORD_PARTS
         }
         self._added = {id(row) for read, row in self._pairs(first_read) if read is None}
@@ -45,7 +44,8 @@ class AcceptedRows:
         return Distance(size + invents, disputed, unread, invents)
 
     def _pairs(self, facts: ReportFacts) -> list[tuple[Any, Any]]:
-        return [pair for part, rows in self._rows.items() for pair in paired_rows(part, getattr(facts, part), rows)]
+        read = {part: [row.rated(None) for row in getattr(facts, part)] for part in self._rows}
+        return [pair for part, rows in self._rows.items() for pair in paired_rows(part, read[part], rows)]
 
     def _differences(self, read: Any, row: Any) -> int:
         """A field that is left blank in an added row says nothing."""

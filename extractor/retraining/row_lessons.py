@@ -7,9 +7,9 @@ from typing import NamedTuple
 from extractor.facts.assembly import assemble
 from extractor.facts.linking.features import Inputs
 from extractor.facts.terms import Term
+from extractor.records.record import RECORD_PARTS
 from extractor.records.report_facts import ReportFacts
 from extractor.records.rows import Span
-from extractor.records.sheet import RECORD_PARTS
 from extractor.retraining.graph_edits import GraphEdits
 from extractor.retraining.material import Accepted
 from extractor.retraining.rehearsal import Dictation, Label, Rehearsal, Window, labels_of

@@ -6,8 +6,9 @@ from functools import cached_property
 from sqlalchemy import Connection
 
 from extractor.guidelines.derivation import record_of_sheet
-from extractor.records.record import Record
-from extractor.records.sheet import RECORD_PARTS, Sheet
+from extractor.records.record import RECORD_PARTS, Record
+from extractor.records.report_facts import ReportFacts
+from extractor.records.sheet import Sheet
 from extractor.registry import corrections, reviews
 from extractor.review.editing import disputed, with_rows_of
 from extractor.review.entities import Tagging
@@ -26,17 +27,29 @@ class Case:
         self.tagging = Tagging(stored, pipeline, self.standing.report.indication)
 
     @cached_property
+    def _facts(self) -> ReportFacts:
+        return self._pipeline.facts(self.tagging.reading())
+
+    @cached_property
     def read(self) -> Sheet:
         """The facts that the corrected entities give."""
-        return Sheet.of(self._pipeline.facts(self.tagging.reading()))
+        return Sheet.of(self._facts)
 
     @cached_property
     def sheet(self) -> Sheet:
         """The registrar's facts, else the extractor's. For a report in quarantine, those that it would have."""
-        extracted = self.standing.extracted
-        if self.standing.sheet or not extracted or extracted.status != "ok":
-            return self.standing.sheet or self.read
-        return with_rows_of(extracted, self.read)
+        if self.standing.sheet:
+            return self.standing.sheet.rated(None)
+        return with_rows_of(self._stored, self.read) if self._stored else self.read
+
+    @property
+    def _stored(self) -> Record | None:
+        record = self.standing.record
+        return record if record and record.status == "ok" else None
+
+    def rated(self, sheet: Sheet) -> Sheet:
+        """With the confidence that each row has in the registry, or 1 where the registrar has just written it."""
+        return sheet.rated_after(self.standing.sheet or self._stored or self._facts)
 
     @property
     def last_step(self) -> reviews.Step | None:

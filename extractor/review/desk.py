@@ -76,7 +76,7 @@ class Desk:
                 _check(case, sheet)
                 was, now = (row and row.model_dump() for row in (old, new))
                 action: reviews.Action = "change" if old and new else "add" if new else "remove"
-                reviews.add_step(self.registry, key, action, sheet, self.by, part=part, was=was, now=now)
+                reviews.add_step(self.registry, key, action, case.rated(sheet), self.by, part=part, was=was, now=now)
         return bool(old != new)
 
     def accept(self, report_id: str, version: str) -> None:
@@ -88,7 +88,7 @@ class Desk:
             if case.standing.status != "ok":
                 _check(case, case.sheet)
             sentences = _as_stored(case.sentences_that_train())
-            reviews.add_step(self.registry, key, "accept", case.sheet, self.by, sentences=sentences)
+            reviews.add_step(self.registry, key, "accept", case.rated(case.sheet), self.by, sentences=sentences)
 
     def undo(self, report_id: str, review_id: int) -> reviews.Step:
         """Takes back a report's last step, which must be this one."""
@@ -162,7 +162,8 @@ class Desk:
         if sheet:
             _check(before, sheet)
         reviews.add_step(
-            self.registry, key, action, sheet, self.by, was=list(map(asdict, withdrawn)), now=list(map(asdict, made)),
+            self.registry, key, action, sheet and before.rated(sheet), self.by,
+            was=list(map(asdict, withdrawn)), now=list(map(asdict, made)),
             sentences=None if tagged is None else _as_stored(tagged),
         )  # fmt: skip
 
@@ -185,8 +186,7 @@ def _as_stored(tagged: Mapping[Sentence, list[Entity]]) -> list[Any]:
 
 
 def _gives(case: Case, sheet: Sheet, record: Record) -> bool:
-    flags = {"needs_review", "review_reasons"}
-    return case.record_of(sheet).model_dump(exclude=flags) == record.model_dump(exclude=flags)
+    return case.record_of(sheet).answers() == record.answers()
 
 
 def _check(case: Case, sheet: Sheet) -> None:

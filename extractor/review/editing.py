@@ -5,9 +5,9 @@ from typing import Any
 
 from extractor.errors import InputError, RefusedError
 from extractor.facts.terms import surest
-from extractor.records.record import Record
+from extractor.records.record import RECORD_PARTS, Record
 from extractor.records.rows import Lesion, Metastasis, Span, merged_spans
-from extractor.records.sheet import RECORD_PARTS, Sheet, Spread
+from extractor.records.sheet import Sheet, Spread
 from extractor.review.fields import checked_row
 from extractor.review.wording import WORDING
 
@@ -54,7 +54,8 @@ def edit_row(
 
 def _place_of(rows: Sequence[Any], seen: Mapping[str, Any], changes: Mapping[str, Any] | None) -> int:
     """Another registrar may have moved the row since, or changed its other fields."""
-    stored = [row.model_dump(mode="json") for row in rows]
+    stored = [row.model_dump(mode="json", exclude={"confidence"}) for row in rows]
+    seen = {name: value for name, value in seen.items() if name != "confidence"}
     if seen in stored:
         return stored.index(seen)
     alike = [at for at, row in enumerate(stored) if row.get("evidence") == seen.get("evidence")]
@@ -130,10 +131,10 @@ def _follow_metastasis(sheet: Sheet, old: Metastasis | None, new: Metastasis | N
 def with_rows_of(record: Record, read: Sheet) -> Sheet:
     """The sheet behind a stored record, which an older model may have made."""
     sheet = read.model_copy(deep=True)
-    sheet.lesions = [row.model_copy() for row in record.lesions]
+    sheet.lesions = [row.rated(None) for row in record.lesions]
     _follow_lesions(sheet, read.lesions)
     for part in RECORD_PARTS:
-        sheet.rows(part)[:] = [row.model_copy() for row in getattr(record, part)]
+        sheet.rows(part)[:] = [row.rated(None) for row in getattr(record, part)]
     return sheet
 
 

@@ -67,7 +67,7 @@ def model_of(part: str) -> type[Model]:
 def fields_of(part: str) -> list[Field]:
     fields = []
     for name, field in model_of(part).model_fields.items():
-        if name == "evidence":
+        if name in ("evidence", "confidence"):
             continue
         leaves = list(_leaves(field.annotation))
         # What is denied has no row, so a registrar removes the row.
@@ -90,6 +90,7 @@ def checked_row(part: str, values: Mapping[str, Any], changes: Mapping[str, Any]
     fields = {field.name: field for field in fields_of(part)}
     changes = {name: _checked(fields[name], value) if name in fields else value for name, value in changes.items()}
     values = {**values, **changes}
+    values.pop("confidence", None)
     implied = LOBES.get(changes.get("lobe") or "") or place_of(changes.get("stations") or [])
     values |= {name: value for name, value in implied.items() if not changes.get(name)}
     if "suspicion" in changes:

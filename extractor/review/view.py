@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from extractor.guidelines.work_up import work_up
 from extractor.records.guideline_results import Reason
 from extractor.records.record import Record
-from extractor.records.rows import Lesion, Model, Span
+from extractor.records.rows import Fact, Lesion, Model, Span
 from extractor.records.sheet import Sheet
 from extractor.review.consequences import grounds_without_tumour
 from extractor.review.wording import (
@@ -127,7 +127,7 @@ class View:
 
     def _line(self, part: str, row: Model) -> Line:
         values = row.model_dump(mode="json")
-        corrected = row not in getattr(self.extracted, part, [row])
+        corrected = _unrated(row) not in map(_unrated, getattr(self.extracted, part, [row]))
         return Line(*describe_row(values), getattr(row, "evidence", []), part, values, corrected)
 
     @property
@@ -142,6 +142,10 @@ class View:
     def quote(self, spans: Sequence[Span]) -> str:
         words = " … ".join(" ".join(visible(self.report.text[start:end]).split()) for start, end in spans)
         return words if len(words) <= _QUOTE else f"{words[: _QUOTE - 1]}…"
+
+
+def _unrated(row: Model) -> Model:
+    return row.rated(None) if isinstance(row, Fact) else row
 
 
 def family_of(tag: str) -> str:
@@ -221,8 +225,9 @@ def view_of_case(case: "Case", *, editable: bool) -> View:
     if stored is None or (editable and case.obstacle):
         view.notices = [case.obstacle or ""]
     elif editable:
-        view.sheet = case.sheet
-        view.record = case.record_of(case.sheet).model_copy(update={"review_reasons": stored.review_reasons})
+        view.sheet = case.sheet.rated(1) if standing.accepted else case.rated(case.sheet)
+        doubts = {"review_reasons": stored.review_reasons, "review_evidence": stored.review_evidence}
+        view.record = case.record_of(view.sheet).at_risk(stored.risk).model_copy(update=doubts)
         if stored.status != "ok":
             view.notices.append("These rows are not in the registry. Changing or accepting them admits the report.")
         elif headline(stored) != headline(view.record):

@@ -51,7 +51,8 @@ def reason_name(code: str) -> str:
 
 def describe_row(row: Mapping[str, Any]) -> tuple[str, str]:
     """What a row is, and all else that it says."""
-    rest = {name: value for name, value in row.items() if value not in (None, []) and name != "evidence"}
+    said = {name: value for name, value in row.items() if name not in ("evidence", "confidence")}
+    rest = {name: value for name, value in said.items() if value not in (None, [])}
 
     def size(*names: str) -> str:
         sizes = [plain(float(rest.pop(name))) for name in names if name in rest]

@@ -14,7 +14,9 @@ from tests.site import CONTRACT_TABLES, cancer, lesion, says, stage
 
 AWKWARD = 'a "b", {c}\t\\N\r\n肺 NULL'
 FULL = says(
-    cancer("RUL", 42.5, short_mm=31, traits=[AWKWARD, "NULL", ""], segment="", evidence=[(0, 2), (5, 9)]),
+    cancer(
+        "RUL", 42.5, short_mm=31, confidence=0.951, traits=[AWKWARD, "NULL", ""], segment="", evidence=[(0, 2), (5, 9)]
+    ),
     lesion(None, multiple=True, evidence=[]),
     language="zh",
     nodes=[Node(region="mediastinal", side="right", stations=["4R", "2R"], evidence=[(1, 2)])],
@@ -31,7 +33,9 @@ FULL = says(
         rule="r", low_risk="a", high_risk="b", risk_signs=[], follow_up_months=3, due_date=None, flags=[], evidence=[]
     ),
     needs_review=True,
+    risk=0.25,
     review_reasons=["conflict"],
+    review_evidence={"conflict": [(1, 3)]},
 )
 
 

@@ -45,13 +45,12 @@ def test_a_sheet_that_nobody_changed_gives_the_extractors_record(pipeline):
         for number, row in enumerate(rows)
     ]
     assert len(reports) > 10
-    flags = {"needs_review", "review_reasons", "language"}
     for reading, record in zip(pipeline.tag(reports), pipeline.extract(reports), strict=True):
         read = Sheet.of(pipeline.facts(reading))
         if record.status == "ok":
             sheet = Sheet.model_validate_json(with_rows_of(record, read).model_dump_json())
             derived = record_of_sheet(sheet, reading.report, None, record)
-            assert derived.model_dump(exclude=flags) == record.model_dump(exclude=flags)
+            assert derived.answers() == record.answers() | {"language": None}
             assert disputed(read, sheet) == []
             for field in (field for part in WORDING["parts"] for field in fields_of(part) if field.name == "context"):
                 assert set(sheet.exam[0].context) <= set(field.choices)

@@ -132,7 +132,9 @@ def test_accents_stored_apart_give_the_same_record_and_quotes(pipeline):
     def quoted(value, text):
         if isinstance(value, dict):
             quotes = [unicodedata.normalize("NFC", text[start:end]) for start, end in value.get("evidence", [])]
-            return {name: quoted(each, text) for name, each in value.items()} | {"evidence": quotes}
+            doubts = [quoted({"evidence": spans}, text) for spans in value.get("review_evidence", {}).values()]
+            spans = {"evidence": quotes, "review_evidence": doubts}
+            return {name: quoted(each, text) for name, each in value.items()} | spans
         return [quoted(each, text) for each in value] if isinstance(value, list) else value
 
     texts = [report.text for report in REPORTS if "ó" in report.text]
