@@ -97,9 +97,9 @@ class FollowUps:
             if showing and showing.reason not in ("outcome", "registrar"):
                 worked_up.append(showing.position)
                 if record.lung_rads or not _was_settled(case, exam):
-                    own = [each for each in intervals if may_be_at(each, showing.lesion)]
-                    sure = [each for each in own if (each.side or len(record.lesions) < 2) and not is_urgent]
-                    yield Need("work_up", exam.exam_date, next(iter(sure), None), showing.track, case)
+                    # An interval puts work-up off only if it can be about no other lesion.
+                    own = [each for each in intervals if _fitting(each, exam) == [showing.position] and not is_urgent]
+                    yield Need("work_up", exam.exam_date, next(iter(own), None), showing.track, case)
         graded, position = record.lung_rads or record.fleischner, graded_lesion(record)
         if graded and position not in worked_up and not (worked_up and record.fleischner):
             is_yearly = record.lung_rads and record.lung_rads.category in _YEARLY
@@ -164,8 +164,16 @@ def _dismissals(exam: Exam) -> list[Recommendation]:
     return [each for each in exam.record.recommendations if each.action == "none"]
 
 
+def _fitting(advice: Recommendation, exam: Exam) -> list[int]:
+    return [position for position, lesion in enumerate(exam.record.lesions) if may_be_at(advice, lesion)]
+
+
 def _is_about(advice: Recommendation, exam: Exam, position: int | None) -> bool:
-    return not advice.side if position is None else may_be_at(advice, exam.record.lesions[position])
+    """Advice on "the other nodules in both lungs" is not about a single one."""
+    if position is None:
+        return not advice.side
+    is_of_others = advice.side == "bilateral" and not exam.record.lesions[position].multiple
+    return position in _fitting(advice, exam) and not is_of_others
 
 
 def _addresses(later: Exam, need: Need) -> bool:

@@ -52,6 +52,7 @@ def in_words(*values) -> str:
         ("es", "Se sugiere PET-TC y biopsia guiada por TC.", ["pet_ct", "biopsy"]),
         ("es", "Se recomienda control en 3 meses y, si crece, biopsia.", ["ct 3 3 months"]),
         ("es", "No se recomienda biopsia.", []),
+        ("es", "Se recomienda control semestral.", ["ct 6 6 months"]),
         ("es", "No requiere controles.", ["none"]),
         ("es", "Nódulo suprarrenal izquierdo, se recomienda control en 12 meses.", []),
         ("zh", "建议3-6个月后复查。", ["ct 3 6 months"]),

@@ -184,6 +184,11 @@ def test_only_a_ct_that_addresses_the_lesion_closes_work_up(later, closed_on):
         ([lesion("RUL", 7)], [advice("ct", 18), advice("ct", 3)], ("ct", "radiologist", on(91), on(366))),
         ([lesion("RUL", 7)], [advice("none")], ("none", "radiologist", None, on(366))),
         ([lesion("RUL", 7)], [advice("none", lobe="LLL")], ("ct", "guideline", on(366), on(366))),
+        (
+            [lesion("RUL", 7)],
+            [advice("none").model_copy(update={"side": "bilateral"})],
+            ("ct", "guideline", on(366), on(366)),
+        ),
         ([], [advice("ct", 3)], ("ct", "radiologist", on(91), None)),
         ([cancer("RUL", 12)], [advice("none")], ("work_up", "guideline", on(0), on(0))),
         ([cancer("RUL", 12)], [advice("ct", 3)], ("work_up", "radiologist", on(91), on(0))),

@@ -41,7 +41,8 @@ def read_interval(text: str, lexicon: Lexicon) -> Interval:
         soonest, latest = sorted(round(count * (12 if found["years"] else 1)) for count in counts)
         if 0 < latest <= _LONGEST[unit]:
             return Interval(soonest, latest, unit)
-    return Interval(12, 12, "months") if lexicon.pattern("timing", "yearly").search(text) else Interval()
+    months = next((int(code) for code, _ in lexicon.scan("recurring", text)), None)
+    return Interval(months, months, "months") if months else Interval()
 
 
 def _count(words: str, lexicon: Lexicon) -> float:

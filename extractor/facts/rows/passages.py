@@ -52,9 +52,12 @@ class Passage:
     def around(self, term: Term) -> "Passage":
         return next(part for part in self.split() if term.start < part.end)
 
-    def unlinked_place(self) -> Where:
+    def unlinked_place(self, near: Term) -> Where:
         """By the words for places that are said of nothing on this exam, and the name of any operation."""
         terms = [term for term in self.terms if (term.tag == "L" and not term.targets) or self.is_lung_operation(term)]
+        sided = {term: side for term in terms if (side := worded_place([term], self.graph.lexicon).side)}
+        if len(set(sided.values())) > 1:  # the others are of other things
+            terms = [min(sided, key=lambda term: abs(term.start - near.start))]
         return worded_place(terms, self.graph.lexicon)
 
     def is_lung_operation(self, term: Term) -> bool:

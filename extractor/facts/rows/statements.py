@@ -28,8 +28,8 @@ def statement_rows(graph: Graph, places: Places) -> list[Statement]:
         else:
             kinds = list(_kinds(term, part, sentence, has_other_cancer))
         for kind in kinds:
-            unlinked = part.unlinked_place()
-            for where in places.get(term) or [unlinked if unlinked.side else sentence.unlinked_place()]:
+            unlinked = part.unlinked_place(term)
+            for where in places.get(term) or [unlinked if unlinked.side else sentence.unlinked_place(term)]:
                 found.setdefault((kind, where), []).append(part.span)
     # Only a cancer recurs, so an operation after which none has recurred was for one.
     cured = [term.span for term in terms if term.means("Ca", "recur") and term.status == "absent"]
@@ -105,7 +105,7 @@ def _is_surgery(gone: Term, part: Passage) -> bool:
 
 def _is_lung_surgery(gone: Term, passage: Passage) -> bool:
     is_elsewhere = passage.has("advising", "elsewhere") or any(term.means("Ca", "other") for term in passage.terms)
-    return passage.is_lung_operation(gone) or (not is_elsewhere and bool(passage.unlinked_place().lobe))
+    return passage.is_lung_operation(gone) or (not is_elsewhere and bool(passage.unlinked_place(gone).lobe))
 
 
 def _has_resolved(cue: Term, part: Passage, sentence: Passage) -> bool:
@@ -118,7 +118,7 @@ def _has_resolved(cue: Term, part: Passage, sentence: Passage) -> bool:
         if term.status in status and (term.tag == "Op" or term.means("M", "lung") or term.means("Ben", "infection"))
     ]
     if cue.tag == "Was":
-        return bool(things and part.unlinked_place().lobe) and not any(
+        return bool(things and part.unlinked_place(cue).lobe) and not any(
             term.tag in ("Chg", "Also") for term in part.terms
         )
     return bool(things) and cue.status != "absent" and not part.graph.lexicon.pattern("gone", "partly").search(cue.text)
