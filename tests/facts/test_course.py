@@ -40,6 +40,9 @@ def in_words(*values) -> str:
         ("en", "Biopsy is recommended, as malignancy is not excluded.", ["biopsy"]),
         ("en", "Referral to the lung MDT is advised.", ["referral"]),
         ("en", "No further follow-up is required.", ["none"]),
+        ("en", "No imaging evidence of metastasis.", []),
+        ("en", "The remaining tiny nodules need no follow-up.", []),
+        ("en", "Follow-up CT at 3 months shows no change.", []),
         ("en", "Follow-up is not necessary.", ["none"]),
         ("en", "Recommend a follow-up radiograph in 6 weeks.", []),
         ("en", "There is a 2 cm thyroid nodule. Biopsy is recommended.", []),
@@ -84,6 +87,7 @@ def test_advice_has_its_words_as_evidence_in_the_text_as_it_came(pipeline):
     [
         ("en", "Known right upper lobe lung cancer, now 38 mm.", ["known RUL"]),
         ("en", "There is a 38 mm right upper lobe lung cancer.", []),
+        ("en", "There is a 38 mm right upper lobe lung cancer, amenable to biopsy.", []),
         ("en", "History: rule out lung cancer. Findings: 38 mm mass in the right upper lobe.", []),
         (
             "en",

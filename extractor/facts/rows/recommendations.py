@@ -49,7 +49,8 @@ def _steps(parts: list[Passage], *, is_advice: bool) -> Iterator[tuple[int, str,
             if clause.has("advising", "condition"):
                 return
             codes = dict.fromkeys(code for code, _ in lexicon.scan("advised", clause.text) if code != "past")
-            if not is_advice or ("none" not in codes and clause.has("advising", "refusal")):
+            # That the other nodules need no follow-up says nothing of the one that matters.
+            if not is_advice or clause.has("advising", "remainder" if "none" in codes else "refusal"):
                 continue
             # A bare "follow-up" is by CT, unless it is by something else.
             actions = ["ct"] if list(codes) == ["again"] else [code for code in codes if code not in ("again", "other")]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from extractor.facts.anatomy.worded import Where
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.passages import Passage, Places
-from extractor.facts.terms import SITES, Term
+from extractor.facts.terms import HEADS, SITES, Term
 from extractor.records.course import Kind, Statement
 from extractor.records.rows import Span, merged_spans
 
@@ -89,7 +89,8 @@ def _of_cancer(cancer: Term, part: Passage, sentence: Passage, has_other_cancer:
 
 
 def _is_proof(passage: Passage) -> bool:
-    return passage.has("course", "proven") and not passage.has("course", "unproven")
+    is_awaited = passage.has("course", "unproven") or any(term.tag == "Adv" for term in passage.terms)
+    return passage.has("course", "proven") and not is_awaited
 
 
 def _is_proven_benign(verdict: Term, part: Passage, sentence: Passage) -> bool:
@@ -110,15 +111,13 @@ def _is_lung_surgery(gone: Term, passage: Passage) -> bool:
 
 def _has_resolved(cue: Term, part: Passage, sentence: Passage) -> bool:
     """As in "the mass has resolved", and in "the mass seen before is not there"."""
-    status = ("past", "absent") if cue.tag == "Gone" else ("absent",)
-    passage = part if any(term.tag in ("M", "Op", "Ben", "Ef", "PA", "F", "Ly") for term in part.terms) else sentence
-    things = [
-        term
-        for term in passage.terms
-        if term.status in status and (term.tag == "Op" or term.means("M", "lung") or term.means("Ben", "infection"))
-    ]
+    tags = {term.tag for term in part.terms}
+    statuses = {term.status for term in (part if tags & HEADS else sentence).terms if _may_be_a_case(term)}
     if cue.tag == "Was":
-        return bool(things and part.unlinked_place(cue).lobe) and not any(
-            term.tag in ("Chg", "Also") for term in part.terms
-        )
-    return bool(things) and cue.status != "absent" and not part.graph.lexicon.pattern("gone", "partly").search(cue.text)
+        return "absent" in statuses and bool(part.unlinked_place(cue).lobe) and tags.isdisjoint({"Chg", "Also"})
+    is_whole = cue.status != "absent" and not part.graph.lexicon.pattern("gone", "partly").search(cue.text)
+    return is_whole and not statuses.isdisjoint({"past", "absent"})
+
+
+def _may_be_a_case(head: Term) -> bool:
+    return head.tag == "Op" or head.means("M", "lung") or head.means("Ben", "infection")
