@@ -57,7 +57,7 @@ def init(
 
 
 def _as_read(report: "Report", record: "Record") -> str:
-    from extractor.review.view import headline
+    from extractor.review.verdicts import headline
     from extractor.source.fields import FIELDS, REQUIRED
 
     given = [

@@ -98,7 +98,7 @@ def _extracted(reports: list["Report"], model: Path | None, edition: int | None)
 
 
 def _stored(url: str, report_id: str, model: Path | None) -> "View":
-    from extractor.review.view import view_of_case
+    from extractor.review.stored_view import view_of_case
 
     with open_desk(url, "", model) as desk:
         case = desk.open_exam(report_id)

@@ -40,10 +40,8 @@ def _dated(advice: Recommendation, exam_date: date | None) -> Recommendation:
     return advice.model_copy(update={"due_date": time_after(exam_date, advice.latest, advice.unit)})
 
 
-def record_of_sheet(sheet: Sheet, report: Report, edition: Edition | None, extracted: Record | None = None) -> Record:
-    """With the stage and the categories that a registrar's facts give. What a sheet lacks is the extractor's."""
+def record_of_sheet(sheet: Sheet, report: Report, edition: Edition | None) -> Record:
+    """With the stage and the categories that a registrar's facts give."""
     facts, (exam,) = sheet.facts(), sheet.exam
-    if extracted:
-        facts.recommendations, facts.statements = extracted.recommendations, extracted.statements
     indication = exam.indication or report.indication or infer_indication(facts)
     return derive_record(report, report.language, facts, None if indication == "neither" else indication, edition)

@@ -27,11 +27,15 @@ def report_signs(record: Record, facts: ReportFacts, graph: Graph, to_original: 
     """The rows have their confidence already, and their evidence is in the text as it came in."""
     of_words = [*(_of_stage_words(graph) if record.stage else _of_calls(record, facts, graph))]
     of_words += [Sign(doubt, 1.0, spans) for doubt, spans in facts.doubts.items()]
+    moved = [sign._replace(evidence=list(map(to_original, sign.evidence))) for sign in _strongest(of_words)]
+    return moved + signs_of_rows(record, facts)
+
+
+def signs_of_rows(record: Record, facts: ReportFacts) -> list[Sign]:
     of_rows = [*(_of_stage(record.stage, facts) if record.stage else _of_no_stage(record, facts))]
     if record.lung_rads and "stated_category_differs" in record.lung_rads.flags:
         of_rows.append(Sign("stated_category_differs", 1.0, record.lung_rads.evidence))
-    moved = [sign._replace(evidence=list(map(to_original, sign.evidence))) for sign in _strongest(of_words)]
-    return moved + _strongest(of_rows)
+    return _strongest(of_rows)
 
 
 def _strongest(signs: list[Sign]) -> list[Sign]:

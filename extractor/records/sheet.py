@@ -4,9 +4,19 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from extractor.records.course import Recommendation, Statement
 from extractor.records.record import RECORD_PARTS, Record
 from extractor.records.report_facts import Deposit, ReportFacts, Stated
-from extractor.records.rows import Assertion, Finding, Invasion, Lesion, Lobe, Metastasis, Model, Node, Row, Side
+from extractor.records.rows import Assertion, Fact, Finding, Invasion, Lesion, Lobe, Metastasis, Model, Node, Row, Side
+
+COURSE_PARTS = ("recommendations", "statements")
+
+
+def as_edited(row: Any) -> Any:
+    """Without what is derived, and is no part of what the row says."""
+    if isinstance(row, Recommendation):
+        return row.model_copy(update={"due_date": None})
+    return row.rated(None) if isinstance(row, Fact) else row.model_copy()
 
 
 class Spread(Row):
@@ -47,6 +57,8 @@ class Sheet(Model):
     invasions: list[Invasion]
     metastases: list[Metastasis]
     spread: list[Spread]
+    recommendations: list[Recommendation]
+    statements: list[Statement]
     cysts: list[Lesion]
     stated: list[Category]
     exam: list[Exam] = Field(min_length=1, max_length=1)  # a list, so that it is edited like any other row
@@ -60,7 +72,7 @@ class Sheet(Model):
             prior_lung_rads=facts.prior_lung_rads,
         )
         return cls(
-            **{part: getattr(facts, part) for part in (*RECORD_PARTS, "cysts")},
+            **{part: getattr(facts, part) for part in (*RECORD_PARTS, *COURSE_PARTS, "cysts")},
             spread=[Spread(**each._asdict()) for each in facts.deposits],
             stated=[Category(**each._asdict()) for each in stated],
             exam=[exam],
@@ -91,6 +103,8 @@ class Sheet(Model):
             findings=self.findings,
             invasions=self.invasions,
             metastases=self.metastases,
+            recommendations=self.recommendations,
+            statements=self.statements,
             cysts=self.cysts,
             deposits=[Deposit(**dict(each)) for each in self.spread],
             context=set(exam.context),

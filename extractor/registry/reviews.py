@@ -11,7 +11,7 @@ from sqlalchemy import JSON, Connection, bindparam, text
 from extractor.guidelines.derivation import record_of_sheet
 from extractor.records.guideline_results import Edition
 from extractor.records.record import Record
-from extractor.records.sheet import Sheet
+from extractor.records.sheet import COURSE_PARTS, Sheet, as_edited
 from extractor.registry.copying import Row, copy_rows
 from extractor.registry.history import rebuild_history
 from extractor.registry.records import PARTS, REPORT_COLUMNS, read_records, record_rows
@@ -89,7 +89,7 @@ class Standing(NamedTuple):
         record = self.extracted
         if self.sheet:  # until the report is accepted, the rows that nobody has touched leave it its risk
             sheet, risk = (self.sheet.rated(1), 0) if self.accepted else (self.sheet, record.risk)
-            record = record_of_sheet(sheet, self.report, self.edition, record).at_risk(risk)
+            record = record_of_sheet(sheet, self.report, self.edition).at_risk(risk)
         flagged = self.text_changed and record.status == "ok"
         reasons = [] if self.accepted else self.extracted.review_reasons + [TEXT_CHANGED] * flagged
         doubts = {"review_reasons": reasons, "review_evidence": self.extracted.review_evidence if reasons else {}}
@@ -119,13 +119,18 @@ def read_standings(connection: Connection, report_ids: Collection[str]) -> dict[
             row.text_hash,
             _FORCED_EDITIONS.get(row.rules_version.rpartition("-")[2]),
             extracted,
-            Sheet.model_validate(row.sheet) if in_force else None,
+            _sheet(row.sheet, extracted) if in_force and extracted else None,
             in_force and row.action == "accept",
             row.made_by if in_force else None,
             row.made_at if in_force else None,
             row.text_changed,
         )
     return standings
+
+
+def _sheet(stored: dict[str, Any], extracted: Record) -> Sheet:
+    """A sheet that release 0.1.0 stored has no advice or statements, so it takes the extractor's."""
+    return Sheet.model_validate({part: [*map(as_edited, getattr(extracted, part))] for part in COURSE_PARTS} | stored)
 
 
 def read_steps(connection: Connection, report_id: str, text_hash: str) -> list[Step]:

@@ -49,15 +49,18 @@ class Answering:
         self.desk, self.queue, self.call = desk, queue, call
         self.registry = desk.registry
 
-    def _screen(self, name: str, place: Place, **values: object) -> Answer:
+    def _screen(self, name: str, place: Place, reasons: list[str] | None = None, **values: object) -> Answer:
+        """`reasons` are those that are left of the open report's."""
         with self.registry.begin():
             waiting = self.queue.waiting(self.registry, self.desk.by, self.call.skipped)
             length = self.queue.length(self.registry)
+        current = None if reasons is None else place["report_id"]
+        waiting = [each._replace(reasons=reasons or []) if each.report_id == current else each for each in waiting]
         return {
             "screen": name,
             "place": place,
             "html": render(f"{name}.html", **values),
-            "queue": render("queue.html", waiting=waiting, length=length, current=place.get("report_id")),
+            "queue": render("queue.html", waiting=waiting, length=length, current=current),
             "report": None,
             "undo": None,
         }

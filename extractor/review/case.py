@@ -74,7 +74,7 @@ class Case:
         return None
 
     def record_of(self, sheet: Sheet) -> Record:
-        record = record_of_sheet(sheet, self.standing.report, self.standing.edition, self.standing.extracted)
+        record = record_of_sheet(sheet, self.standing.report, self.standing.edition)
         return record.model_copy(update={"language": self.tagging.language})
 
     def sentences_that_train(self) -> dict[Sentence, list[Entity]]:

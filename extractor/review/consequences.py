@@ -1,22 +1,19 @@
 """What a registrar means by a step, beyond the row or the words that it names."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from extractor.facts.sizes import read_size
 from extractor.guidelines.primary import is_called
 from extractor.records.record import Record
 from extractor.records.rows import Lesion, Span
 from extractor.records.sheet import Sheet
+from extractor.review.case import Case
 from extractor.tagging.tags import tagged_spans
 from extractor.text.fold import fold
 from extractor.text.lexicon import lexicon
 
-if TYPE_CHECKING:
-    from extractor.review.case import Case
 
-
-def drop_stage_of_lost_tumour(case: "Case", sheet: Sheet, old: Lesion | None, new: Lesion | None) -> None:
+def drop_stage_of_lost_tumour(case: Case, sheet: Sheet, old: Lesion | None, new: Lesion | None) -> None:
     """A staging exam would stage the next nodule, or no lesion at all, in place of a tumour that is struck out."""
     stage = case.record_of(case.sheet).stage
     was_tumour = stage and stage.primary is not None and case.sheet.lesions[stage.primary] == old
@@ -38,7 +35,7 @@ def grounds_without_tumour(record: Record, sheet: Sheet) -> list[str] | None:
     return [ground for ground, holds in grounds.items() if holds]
 
 
-def with_repeats(case: "Case", spans: Iterable[Span]) -> list[Span]:
+def with_repeats(case: Case, spans: Iterable[Span]) -> list[Span]:
     """A lesion's only size in one section is the same measurement where another section repeats it."""
     tagging, spans = case.tagging, list(spans)
     sizes = [(start, end) for start, end, tag in tagged_spans(tagging.entities) if tag == "S"]

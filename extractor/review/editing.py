@@ -7,7 +7,7 @@ from extractor.errors import InputError, RefusedError
 from extractor.facts.terms import surest
 from extractor.records.record import RECORD_PARTS, Record
 from extractor.records.rows import Lesion, Metastasis, Span, merged_spans
-from extractor.records.sheet import Sheet, Spread
+from extractor.records.sheet import COURSE_PARTS, Sheet, Spread, as_edited
 from extractor.review.fields import checked_row
 from extractor.review.wording import WORDING
 
@@ -133,8 +133,8 @@ def with_rows_of(record: Record, read: Sheet) -> Sheet:
     sheet = read.model_copy(deep=True)
     sheet.lesions = [row.rated(None) for row in record.lesions]
     _follow_lesions(sheet, read.lesions)
-    for part in RECORD_PARTS:
-        sheet.rows(part)[:] = [row.rated(None) for row in getattr(record, part)]
+    for part in (*RECORD_PARTS, *COURSE_PARTS):
+        sheet.rows(part)[:] = map(as_edited, getattr(record, part))
     return sheet
 
 

@@ -36,6 +36,10 @@ _FIRST = (
     "stations",
     "finding",
     "kind",
+    "action",
+    "latest",
+    "unit",
+    "soonest",
     "long_mm",
     "short_mm",
     "lobe",
@@ -46,6 +50,7 @@ _FIRST = (
 )
 _CODE = re.compile(r"[a-z0-9_]{1,40}")  # analysts read these columns, so they take no free text
 _NUMBER = re.compile(r"(\d+(?:\.\d*|,\d{1,2})?|\.\d+) ?(\D*)")  # "1,200" could be either of two numbers
+_LONGEST_INTERVAL = 3650  # of any unit
 LOBES = {lobe: {"side": place.split()[0]} for place, lobe in schema("anatomy")["lobes"].items()}
 
 
@@ -67,13 +72,15 @@ def model_of(part: str) -> type[Model]:
 def fields_of(part: str) -> list[Field]:
     fields = []
     for name, field in model_of(part).model_fields.items():
-        if name in ("evidence", "confidence"):
+        if name in ("evidence", "confidence", "due_date"):
             continue
         leaves = list(_leaves(field.annotation))
         # What is denied has no row, so a registrar removes the row.
         words = [each for each in leaves if isinstance(each, str) and not (each == "absent" and "probable" in leaves)]
         choices = _CHOICES.get(name, words)
-        kind: Any = "choice" if choices else "number" if float in leaves else "flag" if bool in leaves else "code"
+        kind: Any = (
+            "choice" if choices else "number" if {float, int} & {*leaves} else "flag" if bool in leaves else "code"
+        )
         fields.append(Field(name, kind + "s" * (get_origin(field.annotation) is list), choices, type(None) in leaves))
     return sorted(fields, key=lambda field: _FIRST.index(field.name) if field.name in _FIRST else len(_FIRST))
 
@@ -98,11 +105,17 @@ def checked_row(part: str, values: Mapping[str, Any], changes: Mapping[str, Any]
     try:
         row: Any = model_of(part).model_validate(values)
     except ValidationError as error:
-        raise InputError(f"{field_name(str(error.errors()[0]['loc'][0]))} needs an answer.") from None
+        fault = error.errors(include_input=False)[0]
+        wanted = "a whole number" if fault["type"] == "int_from_float" else "an answer"
+        raise InputError(f"{field_name(str(fault['loc'][0]))} needs {wanted}.") from None
     if getattr(row, "lobe", None) and row.side != LOBES[row.lobe]["side"]:
         raise InputError(f"The lobe {row.lobe} is not on that side.")
     if part == "nodes" and not changes.keys().isdisjoint({"region", "side", "stations"}):
         check_place(row)
+    if part == "recommendations" and (row.soonest or row.latest):
+        row.soonest = row.soonest or row.latest
+        if not (row.unit and row.soonest <= (row.latest or 0) <= _LONGEST_INTERVAL):
+            raise InputError("An interval needs its unit and its end, such as within 12 months and not before 6.")
     if "evidence" in changes:
         if not row.evidence or not all(0 <= start < end <= text_length for start, end in row.evidence):
             raise InputError("A row needs evidence: select the words of the report that it rests on.")

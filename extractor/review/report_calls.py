@@ -7,8 +7,8 @@ from extractor.review.calls import Answer, Answering
 from extractor.review.case import Case
 from extractor.review.editing import changed_rows
 from extractor.review.entities import codes_of
+from extractor.review.stored_view import view_of_case
 from extractor.review.suggestions import suggested_values
-from extractor.review.view import view_of_case
 from extractor.review.wording import TAGS, describe_change, describe_step, sentence, visible
 
 
@@ -74,7 +74,11 @@ class ReportCalls(Answering):
             "codes": {} if case.obstacle else {tag: codes_of(tag, case.tagging.language)[1] for tag in TAGS},
         }
         place = {"action": "open", "report_id": case.report_id}
-        return self._screen("report", place, view=view, cases=cases) | {"report": state} | self._last_step(case)
+        return (
+            self._screen("report", place, view.open_reasons, view=view, cases=cases)
+            | {"report": state}
+            | self._last_step(case)
+        )
 
     def _last_step(self, case: Case) -> Answer:
         if (step := case.last_step) is None:

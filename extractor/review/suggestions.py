@@ -5,29 +5,28 @@ from contextlib import suppress
 from typing import Any
 
 from extractor.errors import InputError
-from extractor.facts.anatomy.numbers import lobes_listed, numbered_stations
+from extractor.facts.anatomy.numbers import numbered_stations
+from extractor.facts.anatomy.worded import worded_place
 from extractor.facts.sizes import read_size
+from extractor.facts.terms import Term
 from extractor.records.rows import Span
 from extractor.resources import schema
 from extractor.review.entities import Tagging
-from extractor.review.fields import LOBES, fields_of
+from extractor.review.fields import fields_of
 from extractor.review.stations import STATIONS, place_of
 from extractor.text.accents import Unaccented
 from extractor.text.fold import fold
 from extractor.text.lexicon import Lexicon, lexicon
 
-_ANATOMY = schema("anatomy")
 # The lexicon's tables whose codes, alone or before the table's name, are a field's choices.
 _TABLES = {
-    "side": ("place",),
-    "lobe": ("place",),
     "region": ("place",),
     "density": ("density",),
     "finding": ("effusion", "paop", "shape", "finding"),
     "structure": ("airway", "vessel", "organ"),
     "site": ("organ",),
 }
-_MEANINGS = _ANATOMY["regions"] | {"mediastinum": "mediastinal"}  # of the codes for places
+_MEANINGS = schema("anatomy")["regions"] | {"mediastinum": "mediastinal"}  # of the codes for places
 
 
 def suggested_values(tagging: Tagging, part: str, span: Span) -> dict[str, Any]:
@@ -36,16 +35,14 @@ def suggested_values(tagging: Tagging, part: str, span: Span) -> dict[str, Any]:
     values: dict[str, Any] = {
         name: _only_choice(words, known, tables, choices[name]) for name, tables in _TABLES.items() if name in choices
     }
-    if "lobe" in choices:
-        lobes = [_ANATOMY["lobes"].get(f"{side} {level}") for side, level in lobes_listed(words, known)]
-        if lobe := values["lobe"] or (lobes[0] if len(lobes) == 1 else None):
-            values |= {"lobe": lobe, **LOBES[lobe]}
+    place = worded_place([Term("L", 0, len(words), words, 0)], known)
+    values |= {name: value for name, value in place._asdict().items() if name in choices}
     if "long_mm" in choices:
         values |= zip(("long_mm", "short_mm"), sizes, strict=False)
     if "stations" in choices:
         values["short_mm"] = sizes[:2][-1] if sizes else None
         with suppress(InputError):  # stations of two regions fill in neither
-            stations = _stations(words, known, values["side"])
+            stations = _stations(words, known, place.side)
             values |= place_of(stations) | {"stations": stations}
     return {name: value for name, value in values.items() if value}
 

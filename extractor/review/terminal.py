@@ -5,8 +5,9 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from extractor.review.view import Line, View, family_of
-from extractor.review.wording import WORDING, visible
+from extractor.review.verdicts import Line
+from extractor.review.view import View, family_of
+from extractor.review.wording import WORDING, is_unsure, sureness, visible
 
 _STYLES = {
     "Lesion": "bold yellow", "Place": "blue", "Size": "green", "Sign": "cyan", "Verdict": "bold red", "Cue": "magenta",
@@ -35,10 +36,15 @@ def print_view(view: View, console: Console) -> None:
 def _facts(view: View) -> Group:
     parts: list[RenderableType] = [Text(visible(each), "yellow") for each in view.notices]
     parts += [Text(WORDING["preliminary"], "yellow")] * view.is_preliminary
-    parts += [Text(f"Needs review: {each[0].lower()}{each[1:]}", "yellow") for each in view.reasons]
+    for check in view.checks:
+        parts.append(Text(f"Needs review: {check.title[0].lower()}{check.title[1:]}", "yellow"))
+        parts += [Text(f"  “{view.quote(check.evidence)}”", "dim")] * bool(check.evidence)
     parts += [Text(visible(view.status), "green")] if view.status else []
     for verdict in view.verdicts:
-        parts += [Text.assemble((verdict.title, "bold"), "  ", verdict.details), _lines(view, verdict.reasons)]
+        parts += [
+            Text.assemble((verdict.title, "bold"), "  ", verdict.details, _sureness(verdict.confidence)),
+            _lines(view, verdict.reasons),
+        ]
         parts += [Text(" · ".join(verdict.notes), "dim")] if verdict.notes else []
     for heading, lines in view.groups:
         parts += [Text(f"\n{heading}", "bold"), _lines(view, lines)]
@@ -56,11 +62,16 @@ def _facts(view: View) -> Group:
     return Group(*parts)
 
 
+def _sureness(confidence: float | None) -> Text:
+    return Text(f"  {words}" if (words := sureness(confidence)) else "", "yellow" if is_unsure(confidence) else "dim")
+
+
 def _lines(view: View, lines: list[Line]) -> Table:
     table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
     table.add_column(overflow="fold")
     for line in lines:
         row = Text.assemble(line.title, f" · {line.details}" * bool(line.details))
+        row.append_text(_sureness(line.confidence))
         row.append("  corrected" * line.corrected, "green")
         table.add_row(row.append(f"\n  “{view.quote(line.evidence)}”" * bool(line.evidence), "dim"))
     return table

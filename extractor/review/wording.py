@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from extractor.records.course import Recommendation, Statement
+from extractor.quality.confidence import REVIEWED_FROM
 from extractor.registry.decisions import Logged
 from extractor.registry.review_queue import COUNTED_UP_TO
 from extractor.registry.reviews import Step
@@ -20,6 +20,7 @@ TAGS = {tag: (family, name) for family, tags in WORDING["families"].items() for 
 _UNSAFE = re.compile("\r\n?|[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _BREAKS = {"\r\n": " \n"} | dict.fromkeys("\r\v\f\x85\u2028\u2029", "\n")
 _CONTROL_PICTURES = 0x2400
+_UNSURE = 1 - REVIEWED_FROM
 
 
 def visible(text: str) -> str:
@@ -51,6 +52,8 @@ def reason_name(code: str) -> str:
 
 def describe_row(row: Mapping[str, Any]) -> tuple[str, str]:
     """What a row is, and all else that it says."""
+    if "action" in row or row.get("kind") in WORDING["statements"]:
+        return _describe_course(SimpleNamespace(**row)), ""
     said = {name: value for name, value in row.items() if name not in ("evidence", "confidence")}
     rest = {name: value for name, value in said.items() if value not in (None, [])}
 
@@ -90,8 +93,9 @@ def describe_row(row: Mapping[str, Any]) -> tuple[str, str]:
     return title or ("place untold" if "evidence" in row else ""), " · ".join(dict.fromkeys(filter(None, details)))
 
 
-def describe_course(row: Recommendation | Statement) -> str:
-    if isinstance(row, Statement):
+def _describe_course(row: Any) -> str:
+    """Of a recommendation or a statement."""
+    if hasattr(row, "kind"):
         told = WORDING["statements"][row.kind]
     else:
         ends = "–".join(str(each) for each in dict.fromkeys([row.soonest, row.latest]) if each)
@@ -169,6 +173,15 @@ def sentence(words: str) -> str:
 
 def signature(name: str | None, moment: datetime) -> str:
     return visible(f"{name}, {moment.astimezone():%Y-%m-%d %H:%M}")
+
+
+def sureness(confidence: float | None) -> str:
+    """Nothing for a registrar's answer, or one whose confidence is unknown. The model is never 100% sure."""
+    return "" if confidence in (None, 1) else f"{min(confidence or 0, 0.99):.0%} sure"
+
+
+def is_unsure(confidence: float | None) -> bool:
+    return confidence is not None and confidence < _UNSURE
 
 
 def counted(number: int) -> str:

@@ -1,5 +1,6 @@
 """What a registrar's steps do to the registry, and what becomes of them."""
 
+import json
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ from extractor.errors import InputError, RefusedError
 from extractor.registry.connection import open_registry
 from extractor.registry.review_queue import claim_next, read_queue
 from extractor.retraining.material import gather
+from extractor.review.checks import settled_reasons
 from extractor.review.desk import Desk, Pipelines
 from extractor.runtime.pipeline import Pipeline
 from extractor.tagging.entities import Entity
@@ -217,3 +219,26 @@ def test_an_accepted_report_trains_but_for_what_its_entities_get_wrong(site, ana
     own = [each for each in gathered.gold if each.report.report_id in ("r1", "r2")]
     assert [(each.report.report_id, each.gold["lesions"][0]["long_mm"]) for each in own] == [("r2", 52)]
     assert gathered.held_out == []
+
+
+def test_the_follow_up_goes_by_the_advice_that_a_registrar_writes(site, ana):
+    site.add("r3", "CT chest. There is a 7 mm solid nodule in the left upper lobe.", exam_date="2024-01-10")
+    site.run()
+
+    def due() -> list[tuple]:
+        return site.rows("SELECT action, due_date::text, due_by FROM registry.follow_ups WHERE report_id = 'r3'")
+
+    ana.edit("r3", "recommendations", {"action": "ct", "latest": "6", "unit": "weeks", "evidence": [[0, 2]]}, at=None)
+    assert due() == [("ct", "2024-02-21", "radiologist")]
+    ana.edit("r3", "recommendations", None)
+    assert due() == [("ct", "2025-01-10", "guideline")]
+
+
+def test_a_doubt_about_words_is_settled_by_a_step_on_those_words(site, ana):
+    doubts = json.dumps({"node_unsure": [span_of("lymph node")], "low_confidence": [span_of("looks odd")]})
+    site.rows(f"UPDATE registry.reports SET review_evidence = '{doubts}' WHERE report_id = 'r1'")
+    ana.edit("r1", "lesions", {"density": "solid"})
+    assert settled_reasons(ana.open("r1")) <= {"tumour_unsure"}
+    ana.edit("r1", "nodes", {"short_mm": 15})
+    ana.mark("r1", "odd", None)
+    assert settled_reasons(ana.open("r1")) >= {"node_unsure", "low_confidence"}

@@ -49,7 +49,7 @@ def test_a_sheet_that_nobody_changed_gives_the_extractors_record(pipeline):
         read = Sheet.of(pipeline.facts(reading))
         if record.status == "ok":
             sheet = Sheet.model_validate_json(with_rows_of(record, read).model_dump_json())
-            derived = record_of_sheet(sheet, reading.report, None, record)
+            derived = record_of_sheet(sheet, reading.report, None)
             assert derived.answers() == record.answers() | {"language": None}
             assert disputed(read, sheet) == []
             for field in (field for part in WORDING["parts"] for field in fields_of(part) if field.name == "context"):
@@ -159,6 +159,8 @@ def test_the_screening_categories_follow_a_change(pipeline):
         (("metastases", 0, {"assertion": "absent"}), "one of present, probable, possible"),
         (("metastases", None, {"site": "lung", "evidence": [[0, 2]]}), "already such a metastasis"),
         (("nodes", None, {"region": "hilar", "stations": ["40"], "evidence": [[0, 2]]}), "as 4R"),
+        (("recommendations", None, {"action": "ct", "latest": "3"}), "needs its unit"),
+        (("recommendations", None, {"action": "ct", "latest": "1.5", "unit": "months"}), "a whole number"),
         (("stated", None, {"value": "T9", "evidence": [[0, 2]]}), "must be one of"),
         (("exam", 0, None), "neither added nor removed"),
     ],

@@ -34,7 +34,8 @@ def test_a_registrar_works_by_keyboard_alone(site, ana, page, press):
     press("g", "'r1", "Enter", "/", "'FIFTH RIB", "Enter", "i", "i", "Enter", "c", "Enter")
     assert stage_of(site) == "T3 N2 M0 IIIB"
     press("/", "'rib looks", "Enter", *["Shift+ArrowRight"] * 4, "s")
-    assert site.rows("SELECT quote FROM registry.evidence_quotes WHERE fact = 'invasions'") == [("rib looks odd",)]
+    quotes = site.rows("SELECT quote FROM registry.evidence_quotes WHERE fact = 'invasions' AND report_id = 'r1'")
+    assert quotes == [("rib looks odd",)]
     assert "".join(page.locator(".evidence").all_inner_texts()) == "rib looks odd"
     press("/", "'looks odd", "Enter", "t")
     page.select_option("#tag [name=tag]", label="Metastasis")

@@ -1,6 +1,7 @@
 """The review page in a real browser, under the slips of a hand: nothing is saved that the registrar did not mean."""
 
 from extractor.registry.connection import writing
+from tests.retraining.registrar import ctreg
 from tests.review.registrar import CANCER, UNSTAGED, stage_of
 
 STAGING = (
@@ -192,3 +193,28 @@ def test_keys_work_under_a_chinese_input_method_and_a_composition_presses_none(s
     assert (page.evaluate("getSelection().toString()"), steps(site)) == ("虑肺癌", [])
     through_ime("KeyA")
     assert steps(site) == [("r3", "accept")]
+
+
+def test_a_check_goes_when_its_cause_is_corrected_and_the_report_stays_in_the_queue(site, page, press):
+    page.click(".notices .line")
+    assert "25 mm mass" in "".join(page.locator(".evidence").all_text_contents())
+    for field, value, checks in (("density", "solid", 1), ("suspicion", "primary", 0)):
+        page.dblclick(".line[data-part=lesions]")
+        page.select_option(f"dialog[open] [name={field}]", value)
+        click(page, press, "dialog[open] .primary")
+        assert page.locator(".notices .line").count() == checks
+    assert page.inner_text("#queue [aria-current] small") == "corrected, to be accepted"
+    press("u")
+    assert page.locator(".notices .line").count() == 1
+
+
+def test_confidence_is_shown_until_a_registrar_has_vouched_for_the_row(site, page, press):
+    site.rows("UPDATE registry.lesion_facts SET confidence = 0.62")
+    site.rows("UPDATE registry.lymph_nodes SET confidence = 0.998")
+    open_report(press, "r1")
+    assert (page.inner_text(".line .unsure"), page.inner_text("[data-part=nodes] .sure")) == ("62% sure", "99% sure")
+    assert "RUL, 42 mm · probable primary  62% sure" in ctreg(site, "show", "r1")
+    press("e", "'43", "Enter")
+    assert [page.locator(f"{each} .sure").count() for each in (".verdict >", "[data-part=lesions]")] == [1, 0]
+    press("a", "p")
+    assert page.locator(".sure").count() == 0

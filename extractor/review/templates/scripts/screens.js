@@ -27,8 +27,8 @@ function display(answer, isRestored) {
   showMoreEvidence();
 }
 
-// On a report, the stage's reasons can be read but not acted on.
-const choosable = () => all(".line:not(.verdict *)");
+// On a report, the checks and the stage's reasons can be read but not acted on.
+const choosable = () => all(".line:not(.verdict *, .notices *)");
 
 function moveLine(step) {
   const lines = all(".line");

@@ -1,0 +1,27 @@
+"""Which of a report's reasons for review a registrar has dealt with. It stays in the queue until it is accepted."""
+
+from extractor.quality.report_signs import signs_of_rows
+from extractor.review.case import Case
+from extractor.review.editing import changed_rows, with_rows_of
+
+_OF_STAGING = {"cancer_unsure", "call_unsure"}  # they ask whether the report should be staged at all
+
+
+def settled_reasons(case: Case) -> set[str]:
+    """A doubt about the rows is settled when they no longer raise it, and one about words by a step on those words."""
+    if (extracted := case.standing.extracted) is None or not case.last_step:
+        return set()
+    before, record = with_rows_of(extracted, case.read), case.record_of(rated := case.rated(case.sheet))
+    raised = {sign.reason for sign in signs_of_rows(extracted, before.rated_after(extracted).facts())}
+    settled = raised - {sign.reason for sign in signs_of_rows(record, rated.facts())}
+    if bool(record.stage) != bool(extracted.stage):
+        settled |= _OF_STAGING
+
+    rows = [row for part, *pair in changed_rows(before, case.sheet) if part != "exam" for row in pair if row]
+    touched = [span for row in rows for span in row.evidence]
+    touched += [(each.start, each.end) for each in case.tagging.stored.corrections]
+    return settled | {
+        reason
+        for reason, spans in extracted.review_evidence.items()
+        if reason not in raised and any(a < d and c < b for a, b in spans for c, d in touched)
+    }
