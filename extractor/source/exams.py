@@ -12,7 +12,7 @@ from extractor.source.addenda import with_addendum
 from extractor.source.fields import is_placeholder
 from extractor.source.procedures import is_chest_ct
 from extractor.source.report import Report
-from extractor.source.wording import describes_an_exam, likeness, mentions
+from extractor.source.wording import is_remark, likeness, mentions
 
 MOST_REPORTS_OF_AN_EXAM = 50
 _TITLE = 50  # characters
@@ -93,7 +93,7 @@ def _place(members: list[Report], refused: Collection[str]) -> Iterator[Placed]:
     while len(claims) > 1:
         if claims[-1].report_id in refused:
             yield Placed(claims.pop())
-        elif not describes_an_exam(claims[-1].text) and any(describes_an_exam(each.text) for each in claims):
+        elif is_remark(claims[-1].text) and not all(is_remark(each.text) for each in claims):
             notes.append(claims.pop())
         else:
             break

@@ -9,6 +9,8 @@ from extractor.resources import schema
 
 _SENTENCE_END = re.compile(r"\n\s*\n|[。；;]|(?<!\bdr)(?<!\bdra)\.\s")
 _HEADING = re.compile(r"^[ \t]*([^\n:：]{2,25})[:：]", re.MULTILINE)
+_OPENING, _LONGEST_REMARK = 30, 300  # characters
+_LINES_OF_A_SENTENCE = 3
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -29,8 +31,21 @@ def mentions(text: str, kind: Literal["handling", "description", "withdrawal", "
 
 def describes_an_exam(text: str) -> bool:
     """False of a blank text, of "Report unavailable", and of "The mass was discussed with the referrer"."""
-    sentences = _SENTENCE_END.split(bare(text))
-    return any(mentions(each, "description") and not mentions(each, "handling") for each in sentences)
+    return any(mentions(each, "description") and not mentions(each, "handling") for each in _sentences(text))
+
+
+def is_remark(text: str) -> bool:
+    """Whether it can only add to a report, and never take its place."""
+    if mentions(text.strip()[:_OPENING], "addendum") or not describes_an_exam(text):
+        return True
+    first = next(each for each in _sentences(text) if mentions(each, "description") or mentions(each, "handling"))
+    return len(text) < _LONGEST_REMARK and mentions(first, "handling")
+
+
+def _sentences(text: str) -> list[str]:
+    """A few lines may be one wrapped sentence, while a report's many lines may have no full stops."""
+    lines = text.strip().splitlines()
+    return _SENTENCE_END.split(bare(("\n\n" if len(lines) > _LINES_OF_A_SENTENCE else "\n").join(lines)))
 
 
 def sections(text: str) -> list[str]:

@@ -98,6 +98,9 @@ def test_an_addendum_without_a_patient_joins_only_where_it_is_plain_whose_it_is(
         ("危急值已电话通知临床。", [None, "joined"]),
         ("Se comunica el resultado por teléfono.", [None, "joined"]),
         ("CT chest. The lungs are clear. Results were phoned.", ["superseded", None]),
+        ("Results were phoned. She knows of the 42 mm mass.", [None, "joined"]),
+        (f"ADDENDUM: {AMENDMENT}", [None, "joined"]),
+        ("CT chest\nLungs: clear\nPleura: normal\nSigned by A. Lee", ["superseded", None]),
         ("Normal study.", ["superseded", None]),
     ],
 )
