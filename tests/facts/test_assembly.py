@@ -62,6 +62,11 @@ def record_of(markup):
         ("[Biapical|L:upper,B>a] [nodules|M:lung,many=a], the [largest|Top>a] [7 mm|S>a], [left|L:L>a].", "LUL:7+"),
         ("[Previously|Was] [enlarged|Big>n] [hilar|L:hilum>n] [node|Ly:big=n], now [6 mm|S>n].", ""),
         ("[Left|L:L>e] [effusion|Ef:pleura,pericardium=e].", "pleural_effusion/left"),
+        ("[Nodules|M:lung,many=a]: [one|M:lung=b>a] [RUL|L:RUL>b], [one|M:lung=c>a] [LLL|L:LLL>c].", "RUL:0+ LLL:0"),
+        (
+            "[Nodules|M:lung,many=a]: [RUL|L:RUL>a] [8 x 6 mm|S>a] (mean [7 mm|S>a]), [RML|L:RML>a] [3 mm|S>a].",
+            "RUL:8 RML:3",
+        ),
         ("Widespread [metastases|Met:lung,liver].", ""),
     ],
 )

@@ -1,6 +1,7 @@
 """One noun may stand for several things: "nodules of 7 and 4 mm in the RLL and the lingula"."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from extractor.facts.anatomy.places import Place
@@ -10,6 +11,7 @@ from extractor.facts.terms import Term
 
 _HEADED_UNIT = re.compile(r"(?<![\da-z])(?<!\d )([cm]m)(?![a-z\d³])")
 _TABLE_CHARACTERS = 600
+_ROUNDING_MM = 0.5
 _UNIT_REACH = 8  # terms within which a bare number takes its neighbour's unit
 
 
@@ -27,7 +29,15 @@ def sizes_of(graph: Graph, head: Term, earlier: bool = False, solid: bool = Fals
     measured = [
         Measured(each, read_size(each.text, graph.lexicon).millimetres(_unit(graph, each, sizes))) for each in wanted
     ]
-    return [each for each in measured if each.millimetres]
+    measured = [each for each in measured if each.millimetres]
+    return measured[:1] + [each for before, each in pairwise(measured) if not _is_mean(graph, before, each)]
+
+
+def _is_mean(graph: Graph, axes: Measured, size: Measured) -> bool:
+    """As in "8 x 6 mm (mean 7 mm)"."""
+    is_next = axes.term.sentence == size.term.sentence and graph.index(size.term) - graph.index(axes.term) <= 2
+    is_one_of_two = len(size.millimetres) == 1 < len(axes.millimetres)
+    return is_next and is_one_of_two and abs(size.millimetres[0] - sum(axes.millimetres[:2]) / 2) <= _ROUNDING_MM
 
 
 def _unit(graph: Graph, size: Term, siblings: list[Term]) -> str | None:

@@ -138,6 +138,8 @@ def _absorb(graph: Graph, old: Telling, new: Telling) -> None:
         )
         old.places = new.places if is_vaguer and (new.side or not old.level) else old.places
         old.values = new.values | old.values
+    elif not old.side:  # a group that has no place is where its member is
+        old.places = old.extent = new.places
     if old.values.get("short_mm", 0) > (old.long_mm or 0):  # the axes are of two measurements
         del old.values["short_mm"]
     old.traits |= new.traits if new.multiple == old.multiple or old.multiple else set()
