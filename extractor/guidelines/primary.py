@@ -52,7 +52,7 @@ def primaries(facts: ReportFacts, indication: str | None) -> list[Lesion] | None
     spread = any(row.assertion != "possible" for row in facts.metastases) or any(row.metastatic for row in facts.nodes)
     if "other_cancer" in facts.context and not facts.context & {"known_lung_cancer", "lung_cancer_called"}:
         return None
-    if facts.context & {"resected", "treated"}:
+    if facts.context & {"resected", "treated", "no_tumour_left"}:
         return [] if spread else None
     return (
         []

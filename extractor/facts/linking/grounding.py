@@ -146,14 +146,15 @@ def _ground_metastasis(head: Term) -> None:
 
 def _shows_plural(head: Term, lexicon: Lexicon) -> bool:
     """A bare 肝转移 or "metastatic disease" does not tell how many deposits there are."""
-    places, adjective = head.said("L", *ORGANS), lexicon.pattern("sentence", "plural_adjective")
-    is_worded = "plural" in lexicon.codes("metastasis", head.text) or any(
-        adjective.fullmatch(each.text) for each in places
-    )
-    is_listed = len(places) > 1 or any(
-        "several" in lexicon.codes("bones", each.text) or "B" in each.codes for each in places
-    )
-    return is_worded or is_listed or bool(head.said("Many")) or "lung" in head.codes
+    places = head.said("L", *ORGANS)
+    is_worded = "plural" in lexicon.codes("metastasis", head.text) or bool(head.said("Many"))
+    return is_worded or len(places) > 1 or any(names_several(each, lexicon) for each in places) or "lung" in head.codes
+
+
+def names_several(place: Term, lexicon: Lexicon) -> bool:
+    """As "hepáticas", "T5 and T8" and "both adrenals" do."""
+    is_plural = lexicon.pattern("sentence", "plural_adjective").fullmatch(place.text)
+    return bool(is_plural) or "several" in lexicon.codes("bones", place.text) or "B" in place.codes
 
 
 def _is_word_for_cancer(term: Term, lexicon: Lexicon) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from extractor.facts.anatomy.places import Atlas
+from extractor.facts.linking.grounding import names_several
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.evidence import described, evidence
 from extractor.facts.rows.members import sizes_of
-from extractor.facts.terms import SITES, Term, surest
+from extractor.facts.terms import ORGANS, SITES, Term, surest
 from extractor.records.report_facts import Deposit
 from extractor.records.rows import Metastasis, merged_spans
 
@@ -70,13 +71,20 @@ def _number(graph: Graph, atlas: Atlas, site: str, told: list[_Told]) -> str | N
     sizes = {round(size.millimetres[0] / 2) for head in heads for size in sizes_of(graph, head)[:1]}
     sides = {atlas.side(head) for head in heads} if site != "liver" else set()
     degrees = {code for head in heads for each in head.said("Deg") for code in graph.lexicon.codes("degree", each.text)}
+    places = [place for head in [*things, *(each.verdict for each in told)] for place in head.said(*ORGANS)]
+    says_one = any("one" in head.codes for head in own)
     signs_of_several = (
-        any("many" in head.codes for head in lesions or heads),
+        any("many" in head.codes for head in lesions or heads) and not (says_one and len(sizes) == 1),
+        any(names_several(each, graph.lexicon) for each in places if site in each.codes),
         any(head.said("Many") for head in [*things, *(each.verdict for each in told)]),
         "bilateral" in sides or {"left", "right"} <= sides,
-        any(len(each.things) > len({thing.sentence for thing in each.things}) for each in told),
+        any(len(own) > len({thing.sentence for thing in own}) for own in (_distinct(each.things) for each in told)),
     )
     if len(sizes) > 1 or (any(signs_of_several) and "single" not in degrees):
         return "multiple"
-    is_one = "single" in degrees or any("one" in head.codes for head in own) or (site == "adrenal" and any(sides))
+    is_one = "single" in degrees or says_one or (site == "adrenal" and any(sides))
     return "single" if lesions or sizes or is_one else None
+
+
+def _distinct(things: list[Term]) -> list[Term]:
+    return [each for each in things if all(each.same.get(other, 0) < 0.5 for other in things)]
