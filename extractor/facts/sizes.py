@@ -8,6 +8,8 @@ from typing import NamedTuple
 from extractor.text.lexicon import Lexicon
 
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)?|\.\d+)")
+_DECIMALS = {"1/2": ".5", "1/4": ".25", "3/4": ".75"}
+_FRACTION = re.compile(rf"(?<![\d.,/])(?:(\d)[- ])?({'|'.join(_DECIMALS)})(?= ?c)")  # of centimetres alone
 _MM = {"cm": 10, "mm": 1}
 
 
@@ -63,6 +65,7 @@ def read_volume(text: str, lexicon: Lexicon) -> float | None:
 
 def _with_digits(text: str, lexicon: Lexicon) -> str:
     if any(character.isdigit() for character in text):
+        text = _FRACTION.sub(lambda found: f"{found[1] or 0}{_DECIMALS[found[2]]}", text)
         return re.sub(r"(?<=\d)\. (?=\d)", ".", text)
     spelt = re.sub(r"[a-z]+|[^\x00-\x7f]", lambda word: str(lexicon.numbers.get(word[0], word[0])), text)
     return re.sub(r"0[- ](?:y )?(?=\d\b)| (?=\.)|(?<=\.) ", "", spelt)  # "twenty-four", "treinta y dos"

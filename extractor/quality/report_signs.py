@@ -25,7 +25,7 @@ class Sign(NamedTuple):
 
 def report_signs(record: Record, facts: ReportFacts, graph: Graph, to_original: Callable[[Span], Span]) -> list[Sign]:
     """The rows have their confidence already, and their evidence is in the text as it came in."""
-    of_words = [*(_of_stage_words(graph) if record.stage else _of_calls(record, facts, graph))]
+    of_words = [*(_of_stage_words(facts, graph) if record.stage else _of_calls(record, facts, graph))]
     of_words += [Sign(doubt, 1.0, spans) for doubt, spans in facts.doubts.items()]
     moved = [sign._replace(evidence=list(map(to_original, sign.evidence))) for sign in _strongest(of_words)]
     return moved + signs_of_rows(record, facts)
@@ -43,10 +43,12 @@ def _strongest(signs: list[Sign]) -> list[Sign]:
     return list({sign.reason: sign for sign in sorted(signs, key=lambda each: each.value) if sign.value}.values())
 
 
-def _of_stage_words(graph: Graph) -> Iterator[Sign]:
+def _of_stage_words(facts: ReportFacts, graph: Graph) -> Iterator[Sign]:
     for head in graph.terms:
         if head.tag in _UNSURE and graph.role(head) in "FID":
             yield _of_head(_UNSURE[head.tag], head, graph)
+    if not facts.nodes:
+        yield from (Sign("node_unsure", 1.0, [head.span]) for head in graph.holding("Ly") if "big" in head.codes)
     calls = [_of_head("call_unsure", head, graph) for head in graph.holding("Ca") if "lung" in head.codes]
     yield from sorted(calls, key=lambda each: each.value)[:1]
     for sentence, role, sureness in zip(graph.sentences, graph.roles, graph.sureness, strict=True):

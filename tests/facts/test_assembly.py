@@ -67,6 +67,11 @@ def record_of(markup):
             "[Nodules|M:lung,many=a]: [RUL|L:RUL>a] [8 x 6 mm|S>a] (mean [7 mm|S>a]), [RML|L:RML>a] [3 mm|S>a].",
             "RUL:8 RML:3",
         ),
+        (
+            "[Both lower lobes|L:lower,B>a] [nodules|M:lung,many=a], [5 mm|S>a] [right|L:R>a], [7 mm|S>a] [left|L:L>a].",
+            "RLL:5 LLL:7",
+        ),
+        ("[RUL|L:RUL>a] [nodule|M:lung=a] of [1-1/2 cm|S>a].", "RUL:15"),
         ("Widespread [metastases|Met:lung,liver].", ""),
     ],
 )
@@ -88,6 +93,7 @@ def test_rows(markup, expected):
         (CANCER + "[Spread|Met:lung,bone=m] to the [left lung|L:lung,L>m] and [T5 and T8|VB:bone>m].", "T2a N0 M1c"),
         (CANCER + "A [rib|A>b] [lesion|M:bone=b] with a [mass|M:bone=b], a [metastasis|Met:bone>b].", "T2a N0 M1b"),
         ("{H}[Lung|L] [cancer|Ca:lung]. {F}[Effusion|Ef:pleura]. [No|No] [recurrence|Ca:lung,recur-].", None),
+        (f"{MASS}. The [oesophagus|A] is [T4b N1|Cat].", None),
         (CANCER + "Stage [T3 N0|Cat:tnm].", "T3 N0 M0"),
         (CANCER + "Stage [T1b N0|Cat:tnm].", "T2a N0 M0"),
         (CANCER + "It was [T4|Cat:tnm^] at first.", "T2a N0 M0"),

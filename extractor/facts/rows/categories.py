@@ -6,6 +6,7 @@ from extractor.facts.linking.linker import Graph
 from extractor.facts.terms import Term
 from extractor.records.report_facts import ReportFacts, Stated
 
+_OF_LUNG = 0.05  # the least chance of the code tnm, which another organ's TNM does not take
 _VERSION = re.compile(r"\(?(?:v(?:ersion)?\.? ?)?(?:20\d\d|1\.[01])\)?")
 _CATEGORY = re.compile(r"(?<![\d.])([0-4]) ?([abx](?![a-rt-z]))?[ -/]?(s\b)?(?![\d]|\.\d| ?[cm]m)", re.ASCII)
 _FOURS = re.compile(r"\b4[abx]\b")  # several in one phrase are a legend
@@ -25,7 +26,9 @@ def read_categories(facts: ReportFacts, graph: Graph) -> None:
         if "other_system" in codes or len(_FOURS.findall(term.text)) > 1:
             continue
         if "lung_rads" not in codes and not (named and "lungrads" in term.codes):
-            facts.stated_tnm |= _tnm(term) if term.counts else {}
+            facts.stated_tnm |= (
+                _tnm(term) if term.counts and term.odds.get("tnm", "tnm" in term.codes) > _OF_LUNG else {}
+            )
         elif (value := _lung_rads(graph, term)) and (term.holds or _stands_alone(graph, term)):
             stated.append((graph.role(term) == "D", value, term))
         elif value and term.status == "past":

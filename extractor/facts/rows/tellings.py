@@ -135,7 +135,8 @@ def _members(
         pairs = list(zip(paired(sizes, later if len(later) >= len(sizes) else exact or places), sizes, strict=True))
         # In a list with a place for each, a place's second size is a mean or an earlier one.
         firsts = {own[0]: size for own, size in reversed(pairs) if own}
-        return [(own, size) for own, size in pairs if len(firsts) < 2 or not own or firsts[own[0]] is size]
+        pairs = [(own, size) for own, size in pairs if len(firsts) < 2 or not own or firsts[own[0]] is size]
+        return [(_in_groups_lobe(own, places), size) for own, size in pairs]
     size = _one_size(graph, [each for each in sizes if largest and each.term.start > largest[0].start] or sizes, many)
     if largest and exact:
         later = [place for place in exact if place.term.start > largest[0].start]
@@ -152,7 +153,7 @@ def _members(
 
 def _in_groups_lobe(own: list[Place], places: list[Place]) -> list[Place]:
     """As in "in both apices, the largest on the left"."""
-    levels = {place.level for place in places if place not in own}
+    levels = {place.level for place in places if place.side == "bilateral"}
     return [replace(place, level=place.level or next(iter(levels))) for place in own] if len(levels) == 1 else own
 
 
