@@ -1,5 +1,6 @@
 """Metastasis rows: one for each site, with whether it holds one deposit or several."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -72,18 +73,21 @@ def _number(graph: Graph, atlas: Atlas, site: str, told: list[_Told]) -> str | N
     sides = {atlas.side(head) for head in heads} if site != "liver" else set()
     degrees = {code for head in heads for each in head.said("Deg") for code in graph.lexicon.codes("degree", each.text)}
     places = [place for head in [*things, *(each.verdict for each in told)] for place in head.said(*ORGANS)]
+    levels = [each.text for each in places if each.tag == "VB" and site == "bone"]
+    vertebrae = {number for text in levels for number in re.findall(r"\d+", text)}
     says_one = any("one" in head.codes for head in own)
     signs_of_several = (
         any("many" in head.codes for head in lesions or heads) and not (says_one and len(sizes) == 1),
         any(names_several(each, graph.lexicon) for each in places if site in each.codes),
         any(head.said("Many") for head in [*things, *(each.verdict for each in told)]),
+        len(vertebrae) > 1,
         "bilateral" in sides or {"left", "right"} <= sides,
         any(len(own) > len({thing.sentence for thing in own}) for own in (_distinct(each.things) for each in told)),
     )
     if len(sizes) > 1 or (any(signs_of_several) and "single" not in degrees):
         return "multiple"
     is_one = "single" in degrees or says_one or (site == "adrenal" and any(sides))
-    return "single" if lesions or sizes or is_one else None
+    return "single" if lesions or sizes or vertebrae or is_one else None
 
 
 def _distinct(things: list[Term]) -> list[Term]:

@@ -93,7 +93,7 @@ def _is_called_large(graph: Graph, head: Term, is_measured: bool) -> bool:
     if is_withdrawn or (was_larger and is_measured) or (head.tag == "Ly" and "big" not in head.codes):
         return False
     is_plain_noun = graph.lexicon.pattern("usual", "lymph").search(head.text) and head.tag == "Ly"
-    is_worded = head.said("Big", "En", *("Chg", "D") * (not is_measured)) or any(
+    is_worded = head.said("Big", "En", "Inv", *("Chg", "D") * (not is_measured)) or any(
         each.tag == "Prob" or (each.tag == "Met" and not is_measured) for each in near
     )
     return bool(

@@ -54,12 +54,18 @@ def is_lung_lesion(head: Term) -> bool:
     if head.tag in ("M", "Op"):
         is_focal = head.codes.isdisjoint({"patchy", "cyst"}) and (head.tag == "M" or _is_like_a_nodule(head))
         return is_focal or any(each.counts for each in head.said("Ca", "Met"))
+    if head.tag == "F":  # a measured thickening that is called a cancer
+        return bool(head.said("S")) and any(each.counts for each in head.said("Ca"))
     if head.tag not in VERDICTS or head.codes & {"lymphangitic", "cyst"}:
         return False
     # A verdict is a lesion itself only where it is passed on none, or brings a place or a size of its own.
-    if any("lung" in each.codes and each.tag in ("M", "Op") for each in head.targets):
+    if any(_is_shadow(each) for each in head.targets):
         return head.tag != "Ben" and bool(head.said("L", "S"))
     return head.counts or bool(head.said("S")) or (head.tag == "Ca" and bool(head.said("L")))
+
+
+def _is_shadow(head: Term) -> bool:
+    return ("lung" in head.codes and head.tag in ("M", "Op")) or (head.tag == "F" and is_lung_lesion(head))
 
 
 def _is_like_a_nodule(opacity: Term) -> bool:
@@ -103,7 +109,7 @@ def _of_one(graph: Graph, head: Term, places: list[Place], atlas: Atlas) -> list
         named = [
             atlas.side_of(each)
             for each in before
-            if each.tag == "L" and each.targets and each.sentence >= head.sentence - 1
+            if each.tag == "L" and each.targets and each.sentence >= head.sentence - 1 and atlas.side_of(each)
         ]
         places = [replace(place, side=named[-1]) for place in places] if named and named[-1] != "bilateral" else places
     if exact := [place for place in places if place.is_exact]:
