@@ -9,12 +9,12 @@ from extractor.quality.row_signs import doubts
 from extractor.records.guideline_results import Stage
 from extractor.records.record import Record
 from extractor.records.report_facts import ReportFacts
-from extractor.records.rows import Lesion, Span
+from extractor.records.rows import Lesion, Span, merged_spans
 
 _TUMOUR_MM = 8
 # The heads that each part of a stage turns on.
 _UNSURE = {"Ly": "node_unsure", "Met": "metastasis_unsure", **dict.fromkeys(("Inv", "Obs", "PA"), "invasion_unsure")}
-_DOUBTFUL_FLAGS = ("stated_stage_differs", "multiple_primaries", "nodule_lobes_unknown", "tumour_side_unknown")
+_DOUBTFUL_FLAGS = ("multiple_primaries", "nodule_lobes_unknown", "tumour_side_unknown")
 
 
 class Sign(NamedTuple):
@@ -66,6 +66,8 @@ def _of_stage(stage: Stage, facts: ReportFacts) -> Iterator[Sign]:
     yield Sign("metastases_counted", stage.m in ("M1", "M1b"), stage.m_reason.evidence)
     yield Sign("other_cancer_named", "other_cancer" in facts.context, evidence)
     yield Sign("treated", "treated" in stage.flags, evidence)
+    stated = [span for each in facts.stated_tnm.values() for span in each.evidence]
+    yield Sign("stated_stage_differs", "stated_stage_differs" in stage.flags, merged_spans(stated))
     yield from (Sign(flag, flag in stage.flags, evidence) for flag in _DOUBTFUL_FLAGS)
 
 

@@ -11,6 +11,7 @@ from scipy.optimize import minimize
 from extractor.labelled.fact_scoring import LabelledReport, read_labelled, rows_right, stage_is_right
 from extractor.quality.confidence import ANY
 from extractor.quality.row_signs import Signs, row_signs
+from extractor.resources import CONFIDENCE, CORPUS
 from extractor.runtime.pipeline import Pipeline
 
 _LEAST_HAZARD = 0.002  # nothing is certain
@@ -24,9 +25,9 @@ class Outcome(NamedTuple):
     is_right: bool
 
 
-def train_confidence(files: Sequence[Path], output: Path, model: Path | None = None) -> None:
+def train_confidence(files: Sequence[Path], output: Path) -> None:
     """Rows come first, since a stage's signs include the confidence of its rows."""
-    pipeline, labelled = Pipeline(model, edition=8), [each for file in files for each in read_labelled(file)]
+    pipeline, labelled = Pipeline(edition=8), [each for file in files for each in read_labelled(file)]
     weights = dict(pipeline.weights)
     pipeline.weights = weights
     for kinds in (["row"], ["staged", "unstaged"]):
@@ -58,3 +59,7 @@ def fitted(found: Sequence[Outcome]) -> dict[str, float]:
     bounds = [(_LEAST_HAZARD, None)] + [(0, None)] * (len(names) - 1)
     best = minimize(loss, np.full(len(names), 0.02), jac=True, bounds=bounds).x.round(4).tolist()
     return {name: weight for name, weight in zip(names, best, strict=True) if weight >= _LEAST_WEIGHT or name == ANY}
+
+
+if __name__ == "__main__":
+    train_confidence(sorted((CORPUS / "calibration").glob("*.jsonl")), CONFIDENCE)
