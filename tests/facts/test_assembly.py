@@ -68,7 +68,7 @@ def record_of(markup):
             "RUL:8 RML:3",
         ),
         (
-            "[Both lower lobes|L:lower,B>a] [nodules|M:lung,many=a], [5 mm|S>a] [right|L:R>a], [7 mm|S>a] [left|L:L>a].",
+            "[Both lower lobes|L:lower,B>a] [nodules|M:lung,many=a], [5|S>a] [right|L:R>a], [7 mm|S>a] [left|L:L>a].",
             "RLL:5 LLL:7",
         ),
         ("[RUL|L:RUL>a] [nodule|M:lung=a] of [1-1/2 cm|S>a].", "RUL:15"),
