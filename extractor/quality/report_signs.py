@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from extractor.facts.linking.linker import Graph
-from extractor.facts.terms import Term
+from extractor.facts.terms import MEASURES, Term
 from extractor.quality.row_signs import doubts
 from extractor.records.guideline_results import Stage
 from extractor.records.record import Record
 from extractor.records.report_facts import ReportFacts
 from extractor.records.rows import Lesion, Span, merged_spans
+from extractor.resources import schema
 
 _TUMOUR_MM = 8
 # The heads that each part of a stage turns on.
 _UNSURE = {"Ly": "node_unsure", "Met": "metastasis_unsure", **dict.fromkeys(("Inv", "Obs", "PA"), "invasion_unsure")}
-_DOUBTFUL_FLAGS = ("multiple_primaries", "nodule_lobes_unknown", "tumour_side_unknown")
+_STATIONS = frozenset(schema("codes")["groups"]["station"])
 
 
 class Sign(NamedTuple):
@@ -25,7 +26,7 @@ class Sign(NamedTuple):
 
 def report_signs(record: Record, facts: ReportFacts, graph: Graph, to_original: Callable[[Span], Span]) -> list[Sign]:
     """The rows have their confidence already, and their evidence is in the text as it came in."""
-    of_words = [*(_of_stage_words(facts, graph) if record.stage else _of_calls(record, facts, graph))]
+    of_words = [*_of_calls(record, facts, graph)] if record.stage is None else _of_words(record.stage, facts, graph)
     of_words += [Sign(doubt, 1.0, spans) for doubt, spans in facts.doubts.items()]
     moved = [sign._replace(evidence=list(map(to_original, sign.evidence))) for sign in _strongest(of_words)]
     return moved + signs_of_rows(record, facts)
@@ -43,7 +44,30 @@ def _strongest(signs: list[Sign]) -> list[Sign]:
     return list({sign.reason: sign for sign in sorted(signs, key=lambda each: each.value) if sign.value}.values())
 
 
-def _of_stage_words(facts: ReportFacts, graph: Graph) -> Iterator[Sign]:
+def _of_words(stage: Stage, facts: ReportFacts, graph: Graph) -> list[Sign]:
+    seen = [term for term in graph.terms if graph.role(term) in "FID"]
+    is_measured = stage.primary is not None and facts.lesions[stage.primary].long_mm
+    of_nodes = {part for head in graph.holding("Ly") for part in head.parts}
+    stray = {
+        "tumour_unmeasured": [each for each in seen if each.tag in MEASURES and not (is_measured or each in of_nodes)],
+        "node_place_unread": [
+            each for each in seen if each.tag == "L" and each in of_nodes and not each.codes & _STATIONS
+        ],
+        "metastasis_left_out": [each for each in seen if each.tag == "Met" and each.status in ("past", "unasserted")],
+        "cancer_denied": [each for each in seen if each.tag == "Ca" and each.status == "absent"],
+        "benign_call": [each for each in seen if each.tag == "Ben" and each.status != "absent" and _may_rival(each)],
+    }
+    signs = [Sign(reason, 1.0, [terms[0].span]) for reason, terms in stray.items() if terms]
+    return [*signs, *_of_decisions(facts, graph)]
+
+
+def _may_rival(benign: Term) -> bool:
+    """Whether it is said of the tumour, or of nothing in particular."""
+    of_tumour = any("lung" in head.codes and head.said("Ca") for head in benign.targets)
+    return of_tumour or not (benign.targets or benign.codes - {"infection"})
+
+
+def _of_decisions(facts: ReportFacts, graph: Graph) -> Iterator[Sign]:
     for head in graph.terms:
         if head.tag in _UNSURE and graph.role(head) in "FID":
             yield _of_head(_UNSURE[head.tag], head, graph)
@@ -60,15 +84,14 @@ def _of_stage(stage: Stage, facts: ReportFacts) -> Iterator[Sign]:
     for lesion in facts.lesions:
         if lesion is tumour or lesion.suspicion:
             yield Sign("tumour_unsure", 1 - (lesion.confidence or 0), lesion.evidence)
-    evidence = stage.t_reason.evidence
-    yield Sign("tumour_unmeasured", stage.t == "TX", evidence)
+    evidence, far = stage.t_reason.evidence, [node for node in facts.nodes if node.region == "other"]
+    yield Sign("tumour_side_unknown", not (tumour and tumour.side), evidence)
+    yield Sign("nonregional_nodes", bool(far), far[0].evidence if far else [])
     yield Sign("nodes_untold", "nodes_not_mentioned" in stage.flags or stage.n == "NX", [])
-    yield Sign("metastases_counted", stage.m in ("M1", "M1b"), stage.m_reason.evidence)
+    yield Sign("metastases_uncounted", stage.m == "M1", stage.m_reason.evidence)
     yield Sign("other_cancer_named", "other_cancer" in facts.context, evidence)
-    yield Sign("treated", "treated" in stage.flags, evidence)
     stated = [span for each in facts.stated_tnm.values() for span in each.evidence]
     yield Sign("stated_stage_differs", "stated_stage_differs" in stage.flags, merged_spans(stated))
-    yield from (Sign(flag, flag in stage.flags, evidence) for flag in _DOUBTFUL_FLAGS)
 
 
 def _of_head(reason: str, head: Term, graph: Graph) -> Sign:
