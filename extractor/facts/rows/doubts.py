@@ -25,7 +25,7 @@ def doubts_of(graph: Graph, facts: ReportFacts) -> Doubts:
     found = {
         "unlinked_size": loose,
         "mass_without_organ": unplaced + [term for term in loose if term.sentence in in_lobe],
-        "cancer_unsure": [term for term in graph.holding("Ca") if not has_primary and _may_be_lung_cancer(term)],
+        "cancer_unsure": [term for term in graph.holding("Ca") if not has_primary and _may_be_lung_cancer(term, facts)],
         "unlinked_invasion": [term for term in invading if not term.said(*PLACES)],
         "unlinked_metastasis": [term for term in seen if term.tag == "Met" and term.counts and not term.codes],
     }
@@ -43,6 +43,7 @@ def _is_unplaced_mass(graph: Graph, head: Term) -> bool:
     return is_large and (is_open or "patchy" in head.codes)
 
 
-def _may_be_lung_cancer(cancer: Term) -> bool:
+def _may_be_lung_cancer(cancer: Term, facts: ReportFacts) -> bool:
     on_lung = any("lung" in each.codes for each in cancer.targets) and "other" not in cancer.codes
-    return cancer.counts and (on_lung or cancer.odds.get("lung", 0) > _NEARLY)
+    has_subject = bool(facts.lesions or facts.nodes or cancer.said(*PLACES, "S"))
+    return cancer.counts and (on_lung or (has_subject and cancer.odds.get("lung", 0) > _NEARLY))
