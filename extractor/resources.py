@@ -11,6 +11,7 @@ SCHEMAS = _ROOT / "schemas"
 SQL = _ROOT / "sql"
 CORPUS = _ROOT / "corpus"
 REGRESSION_SET = CORPUS / "regression"
+SHIPPED = "shipped"  # what commands call the model that comes with ctreg
 SHIPPED_MODEL = PACKAGE / "model"
 SHIPPED_LINKER = SHIPPED_MODEL / "linker"
 CONFIDENCE = SHIPPED_MODEL / "confidence.json"

@@ -36,7 +36,7 @@ COUNTING_TABLES = (
 )  # fmt: skip
 ANALYST_TABLES = (
     *CONTRACT_TABLES, *COUNTING_TABLES, "fleischner", "recommendations", "statements", "outcomes", "runs",
-    "quality_results", "held_batches",
+    "quality_results", "held_batches", "audits",
 )  # fmt: skip
 MARKER = "ZQXMARKER"
 

@@ -8,12 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import Connection, Row, text
 
 from extractor.analysis.charts import YEAR, Chart, Period, chart, fitting_period
-from extractor.analysis.files import staged
+from extractor.analysis.pages import write_page
 from extractor.analysis.snapshot import snapshot
+from extractor.audit.measures import MEASURES
+from extractor.audit.results import Result
 from extractor.errors import ConfigError
 from extractor.resources import schema
 
@@ -61,6 +62,9 @@ _QUERIES = {
         SELECT rule, sum(checked) AS checked, sum(failed) AS failed FROM quality_results
         WHERE {_OF_RUN} GROUP BY 1 ORDER BY 3 DESC, 1
     """,
+    "audits": """
+        SELECT result, scored_at FROM audits WHERE result ->> 'scores' IS NOT NULL ORDER BY audit_id DESC LIMIT 1
+    """,
     "held": f"SELECT batch_id, reports, reason FROM held_batches WHERE {_OF_RUN} ORDER BY 1",
     # The last nightly run as well, so that no later backfill hides its failure.
     "latest": """
@@ -79,8 +83,6 @@ _RUN_SCOPE = {
 
 def write_summary(registry_url: str | None, output: Path, run: int | str | None = None) -> int:
     """`run` is a run's number, or "latest". Returns how many reports the page covers."""
-    if output.is_dir():
-        raise ConfigError(f"{output} is a folder. Name the page, such as {output / 'summary.html'}.")
     with snapshot(registry_url) as connection:
         run_id = None if run is None else _run_id(connection, run)
         scope = dict.fromkeys(_RUN_SCOPE, "true") if run_id is None else _RUN_SCOPE
@@ -90,15 +92,7 @@ def write_summary(registry_url: str | None, output: Path, run: int | str | None 
         }
         database, made_at = connection.execute(text("SELECT current_database(), now()")).one()
     values = _contents(found) | {"database": database, "made_at": made_at, "run": run_id and found["runs"][0]}
-    pages = Environment(
-        loader=PackageLoader("extractor.analysis", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    with staged(output.parent) as folder:
-        (folder / output.name).write_text(pages.get_template("summary.html").render(values), encoding="utf-8")
+    write_page("summary.html", values, output)
     return sum(row.number for row in found["reports"])
 
 
@@ -121,7 +115,11 @@ def _contents(found: dict[str, Sequence[Row[Any]]]) -> dict[str, Any]:
         if row.mm is not None
     )
     dated = sorted(day for day in days if day)
+    result, scored_at = next(iter(found["audits"]), (None, None))
     return found | {
+        "audit": result and Result.model_validate(result),
+        "scored_at": scored_at,
+        "MEASURES": MEASURES,
         "report_count": by_outcome.total(),
         "by_outcome": by_outcome,
         "patient_count": found["patients"][0][0],

@@ -38,5 +38,6 @@ REPORTED = {
     "runs": "run_id",
     "quality_results": "run_id, batch_id, rule",
     "held_batches": "batch_id",
+    "audits": "audit_id",
 }
 WITH_TEXT = {"report_texts": "report_id", "evidence_quotes": REPORTED["evidence"]}

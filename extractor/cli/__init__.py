@@ -8,6 +8,7 @@ import typer
 
 from extractor.cli.airflow import airflow
 from extractor.cli.analysis import export, summary
+from extractor.cli.audit import audit_app
 from extractor.cli.cases import cases_app, outcomes_app
 from extractor.cli.corrections import correct
 from extractor.cli.demo import demo, samples
@@ -57,6 +58,7 @@ for command in (
     app.command()(command)
 app.add_typer(cases_app, name="cases")
 app.add_typer(outcomes_app, name="outcomes")
+app.add_typer(audit_app, name="audit")
 app.add_typer(quarantine_app, name="quarantine")
 app.add_typer(model_app, name="model")
 app.add_typer(brat_app, name="brat")

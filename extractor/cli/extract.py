@@ -21,7 +21,10 @@ from extractor.cli.options import (
     InputArgument,
     ModelOption,
     OutputOption,
+    SiteConfigOption,
+    SiteOption,
     WorkersOption,
+    chosen_model,
     column_mapping,
     open_pipeline,
 )
@@ -30,6 +33,7 @@ from extractor.cli.terminal import printable
 from extractor.errors import ConfigError
 
 if TYPE_CHECKING:
+    from extractor.cli.options import ChosenModel
     from extractor.labelled.document import Document
     from extractor.runtime.pipeline import Pipeline
     from extractor.runtime.workers import Task
@@ -54,6 +58,8 @@ def extract(
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
     model: ModelOption = None,
+    registry: SiteOption = None,
+    config: SiteConfigOption = None,
     device: DeviceOption = "auto",
     workers: WorkersOption = None,
 ) -> None:
@@ -61,8 +67,8 @@ def extract(
     from extractor.source.files import read_reports
 
     reports = read_reports(source, encoding, date_order, column_mapping(column))
-    with _job("Extracting", output) as counted:
-        _write_lines(counted(_results(_records, reports, model, edition, device, workers)), source, output)
+    with chosen_model(model, registry, config) as chosen, _job("Extracting", output) as counted:
+        _write_lines(counted(_results(_records, reports, chosen, edition, device, workers)), source, output)
 
 
 def tag(
@@ -76,6 +82,8 @@ def tag(
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
     model: ModelOption = None,
+    registry: SiteOption = None,
+    config: SiteConfigOption = None,
     device: DeviceOption = "auto",
     workers: WorkersOption = None,
 ) -> None:
@@ -83,17 +91,17 @@ def tag(
     from extractor.source.files import read_reports
 
     reports = read_reports(source, encoding, date_order, column_mapping(column))
-    with _job("Tagging", output) as counted:
+    with chosen_model(model, registry, config) as chosen, _job("Tagging", output) as counted:
         if form == "jsonl":
-            _write_lines(counted(_results(_entity_lines, reports, model, None, device, workers)), source, output)
+            _write_lines(counted(_results(_entity_lines, reports, chosen, None, device, workers)), source, output)
         else:
-            _write_brat(counted(_results(_documents, reports, model, None, device, workers)), source, output)
+            _write_brat(counted(_results(_documents, reports, chosen, None, device, workers)), source, output)
 
 
 def _results(
     task: "Task[Pipeline, T]",
     reports: Iterable["Report"],
-    model: Path | None,
+    chosen: "ChosenModel",
     edition: int | None,
     device: str,
     workers: int | None,
@@ -105,7 +113,8 @@ def _results(
 
         return workers or worker_count(device)
 
-    opener = partial(open_pipeline, model, edition, device, threads=workers)
+    model, terms = chosen
+    opener = partial(open_pipeline, model, edition, device, terms, threads=workers)
     with closing(Workers(opener, count)) as pool:
         yield from pool.map(task, reports)
 

@@ -10,12 +10,12 @@ import typer
 
 from extractor.cli.loading import ConfigOption, RegistryOption
 from extractor.errors import ConfigError
+from extractor.resources import SHIPPED
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 ByOption = Annotated[str | None, typer.Option(metavar="NAME", help="Who does this. By default, the login name.")]
-_SHIPPED = "shipped"
 _TO_APPLY = "New runs use it; a backfill redoes older reports."
 
 model_app = typer.Typer(help="List a registry's models, and choose the one in use.", no_args_is_help=True)
@@ -66,12 +66,12 @@ def list_models(registry: RegistryOption = None, config: ConfigOption = None) ->
         print(f"{marker} {model.version}  {model.trained_at:%Y-%m-%d %H:%M}  {model.sentences} sentences")
         for group, score in sorted(model.fact_f1.items()):
             print(f"    {group:<3}  {score:.4f} against {model.compared_fact_f1[group]:.4f} for {model.compared_with}")
-    print(f"{' ' if in_use else '*'} {version(SHIPPED_MODEL)}  {_SHIPPED}")
+    print(f"{' ' if in_use else '*'} {version(SHIPPED_MODEL)}  {SHIPPED}")
 
 
 @model_app.command()
 def promote(
-    version: Annotated[str, typer.Argument(metavar="VERSION", help=f"As `ctreg model list` gives it, or {_SHIPPED}.")],
+    version: Annotated[str, typer.Argument(metavar="VERSION", help=f"As `ctreg model list` gives it, or {SHIPPED}.")],
     by: ByOption = None,
     registry: RegistryOption = None,
     config: ConfigOption = None,
@@ -81,7 +81,7 @@ def promote(
     from extractor.resources import SHIPPED_MODEL
     from extractor.tagging import folder
 
-    is_shipped = version in (_SHIPPED, folder.version(SHIPPED_MODEL))
+    is_shipped = version in (SHIPPED, folder.version(SHIPPED_MODEL))
     with _changing_model(registry_url(registry, config)) as connection:
         models.promote(connection, None if is_shipped else version, signer(by))
 
@@ -93,6 +93,36 @@ def rollback(by: ByOption = None, registry: RegistryOption = None, config: Confi
 
     with _changing_model(registry_url(registry, config)) as connection:
         models.roll_back(connection, signer(by))
+
+
+@model_app.command("export")
+def export_model(
+    output: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
+    version: Annotated[
+        str | None, typer.Option(help="As `ctreg model list` gives it. By default, the one in use.")
+    ] = None,
+    registry: RegistryOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Write a model to a folder, which --model takes on any machine."""
+    import shutil
+
+    from extractor.analysis.files import staged
+    from extractor.registry.connection import open_registry
+    from extractor.registry.corrections import read_site_terms
+    from extractor.runtime.site import named_model
+    from extractor.tagging import folder
+
+    if output.exists() and any(output.iterdir()):
+        raise ConfigError(f"{output} is not empty. Name a new folder.")
+    with open_registry(registry_url(registry, config)) as connection, connection.begin():
+        terms = read_site_terms(connection)
+        with named_model(connection, version) as model, staged(output) as scratch:
+            shutil.copytree(model, scratch, dirs_exist_ok=True)
+            exported = folder.version(model)
+    print(f"Wrote model {exported} to {output}.")
+    if terms:
+        print(f"The {len(terms):,} site term(s) are words of reports, and stay in the registry. --registry adds them.")
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, cast
 
@@ -10,6 +12,9 @@ from extractor.source.dates import DateOrder
 
 if TYPE_CHECKING:
     from extractor.runtime.pipeline import Pipeline
+    from extractor.text.lexicon import SiteTerm
+
+    ChosenModel = tuple[Path | None, list[SiteTerm]]
 
 InputArgument = Annotated[
     Path,
@@ -31,6 +36,11 @@ EditionOption = Annotated[
     int | None, typer.Option(min=8, max=9, help="TNM edition. By default, the one in force on the exam date.")
 ]
 ModelOption = Annotated[Path | None, typer.Option(help="A model folder. By default, the shipped model.")]
+# Not from the environment, so that a command on files never reaches for a database unasked.
+SiteOption = Annotated[
+    str | None, typer.Option("--registry", metavar="URL", help="Use this registry's promoted model and site terms.")
+]
+SiteConfigOption = Annotated[Path | None, typer.Option("--config", help="Or those of the registry in this TOML file.")]
 DeviceOption = Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where the model runs.")]
 
 
@@ -47,7 +57,22 @@ def column_mapping(given: list[str] | None) -> dict[str, str]:
     return mapping
 
 
-def open_pipeline(model: Path | None, edition: int | None, device: str, threads: int | None = None) -> "Pipeline":
+@contextmanager
+def chosen_model(model: Path | None, registry: str | None, config: Path | None) -> Iterator["ChosenModel"]:
+    """With a registry, its terms, and its promoted model unless another is given."""
+    if not (registry or config):
+        yield model, []
+        return
+    from extractor.loading.settings import load_settings
+    from extractor.runtime.site import site_model
+
+    with site_model(load_settings(config, registry=registry).registry.url, model) as chosen:
+        yield chosen
+
+
+def open_pipeline(
+    model: Path | None, edition: int | None, device: str, terms: Iterable["SiteTerm"] = (), threads: int | None = None
+) -> "Pipeline":
     from extractor.runtime.pipeline import Pipeline
 
-    return Pipeline(model, cast("Literal[8, 9] | None", edition), device, threads=threads)
+    return Pipeline(model, cast("Literal[8, 9] | None", edition), device, terms, threads)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +16,7 @@ from extractor.cli.options import (
     EditionOption,
     EncodingOption,
     ModelOption,
+    chosen_model,
     column_mapping,
     open_pipeline,
 )
@@ -24,6 +25,7 @@ from extractor.cli.terminal import printable
 from extractor.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
+    from extractor.cli.options import ChosenModel
     from extractor.review.desk import Desk
     from extractor.review.view import View
     from extractor.source.report import Report
@@ -32,6 +34,7 @@ brat_app = typer.Typer(help="Take stored reports to an annotation tool, and thei
 
 
 def show(
+    context: typer.Context,
     what: Annotated[
         str | None,
         typer.Argument(metavar="[REPORT_ID | INPUT]", help="A stored report, or a file or folder. By default, stdin."),
@@ -58,13 +61,16 @@ def show(
         raise InputError("Give a report's id, a file or --text, and only one of them.")
     if html and what and os.path.exists(what) and html.exists() and html.samefile(what):
         raise ConfigError(f"{html} is the input. Name another file with --html.")
+    # As in `extract`, a registry that only the environment names is not asked for its model.
+    given = {getattr(context.get_parameter_source(name), "name", None) for name in ("registry", "config")}
+    chosen = chosen_model(model, *((registry, config) if "COMMANDLINE" in given else (None, None)))
     if text is not None:
-        views = _extracted([Report("text", text)], model, edition)
+        views = _extracted([Report("text", text)], chosen, edition)
     elif what in (None, "-") or os.path.exists(what or ""):
         if what in (None, "-") and sys.stdin.isatty():
             print("Paste a report, then press Enter and Ctrl-D.", file=sys.stderr)
         reports = read_reports(Path(what or "-"), encoding, date_order, column_mapping(column))
-        views = _extracted(_chosen(reports, ids or [], limit), model, edition)
+        views = _extracted(_chosen(reports, ids or [], limit), chosen, edition)
     elif url := registry_url(registry, config):
         if edition:
             raise InputError("A stored report has the edition that it was loaded with. Leave out --edition.")
@@ -89,10 +95,13 @@ def _chosen(reports: Iterator["Report"], ids: list[str], limit: int) -> list["Re
     return chosen[:limit]
 
 
-def _extracted(reports: list["Report"], model: Path | None, edition: int | None) -> list["View"]:
+def _extracted(
+    reports: list["Report"], chosen: AbstractContextManager["ChosenModel"], edition: int | None
+) -> list["View"]:
     from extractor.review.view import view_of_record
 
-    pipeline = open_pipeline(model, edition, "cpu")
+    with chosen as (model, terms):
+        pipeline = open_pipeline(model, edition, "cpu", terms)
     pairs = zip(pipeline.tag(reports), pipeline.extract(reports), strict=True)
     return [view_of_record(reading.report, reading.entities, record) for reading, record in pairs]
 
@@ -125,6 +134,7 @@ def _present(views: list["View"], html: Path | None) -> None:
 
 def review(
     report_id: Annotated[str | None, typer.Argument(metavar="[REPORT_ID]", help="Start with this report.")] = None,
+    audit: Annotated[bool, typer.Option("--audit", help="Work through the latest audit's sample instead.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any that is free.")] = 0,
     by: ByOption = None,
     model: ModelOption = None,
@@ -134,15 +144,20 @@ def review(
     """Work through the reports that need review, in a page that only this machine can open."""
     import secrets
 
+    from extractor.registry.audits import read_audit
     from extractor.registry.review_queue import release_claim
+    from extractor.review.queue import AuditQueue, Queue
     from extractor.review.server import HOST, create_app, listen
 
     token = secrets.token_urlsafe(24)
     with open_desk(registry_url(registry, config), signer(by), model) as desk:
         if report_id is not None:
             desk.open(report_id)
-    server = listen(create_app(desk.registry.engine, desk.pipelines, desk.by, token, report_id), port)
-    print(f"Reviewing as {desk.by}. Open this link; Ctrl-C stops it.", flush=True)
+        with desk.registry.begin():
+            work = f"Reading audit {read_audit(desk.registry).audit_id}" if audit else "Reviewing"
+    queue = AuditQueue() if audit else Queue()
+    server = listen(create_app(desk.registry.engine, desk.pipelines, desk.by, token, report_id, queue), port)
+    print(f"{work} as {desk.by}. Open this link; Ctrl-C stops it.", flush=True)
     print(f"http://{HOST}:{server.effective_port}/?token={token}", flush=True)
     with suppress(KeyboardInterrupt):
         server.run()

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from extractor.cli.loading import ConfigOption, SourceOption
-from extractor.cli.options import DeviceOption, EncodingOption, ModelOption, open_pipeline
+from extractor.cli.options import (
+    DeviceOption,
+    EncodingOption,
+    ModelOption,
+    SiteConfigOption,
+    SiteOption,
+    chosen_model,
+    open_pipeline,
+)
 from extractor.cli.scores import print_scores
 from extractor.cli.terminal import printable
 from extractor.errors import ConfigError
@@ -121,6 +129,8 @@ def pretrain(
 def evaluate(
     corpus: Annotated[list[Path], typer.Argument(help=f"{_CORPUS_HELP} With --facts, files of labelled reports.")],
     model: ModelOption = None,
+    registry: SiteOption = None,
+    config: SiteConfigOption = None,
     facts: Annotated[bool, typer.Option("--facts", help="Score whole records against each report's gold.")] = False,
     held_out_folds: Annotated[int, typer.Option(min=0, help="Score only what this recipe setting kept out.")] = 0,
     discontinuous: Annotated[bool, typer.Option("--discontinuous", help="Score such entities alone.")] = False,
@@ -137,7 +147,8 @@ def evaluate(
     from extractor.labelled.metrics import is_discontinuous
     from extractor.labelled.reading import entities_in, examples_in, held_out, labelled
 
-    pipeline = open_pipeline(model, 8, device)  # labelled reports are staged by the 8th edition
+    with chosen_model(model, registry, config) as (model, terms):
+        pipeline = open_pipeline(model, 8, device, terms)  # labelled reports are staged by the 8th edition
     if facts:
         print_scores(score_reports(pipeline, corpus), as_json)
         return

@@ -1,6 +1,6 @@
 """A record coming out: everything that one report gives."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -33,11 +33,11 @@ class Record(Model):
     review_reasons: list[str] = Field(default_factory=list, description="The weightiest first")
     review_evidence: dict[str, list[Span]] = Field(default_factory=dict, description="The doubtful words, by reason")
 
-    def answers(self) -> dict[str, Any]:
+    def unrated(self) -> "Record":
         """All that it says of the report, without how sure it is."""
-        doubts: dict[str, Any] = dict.fromkeys(("risk", "needs_review", "review_reasons", "review_evidence"), True)
-        doubts |= {name: {"confidence"} for name in ("stage", "other_edition_stage")}
-        return self.model_dump(exclude=doubts | {part: {"__all__": {"confidence"}} for part in RECORD_PARTS})
+        rows = {part: [row.rated(None) for row in getattr(self, part)] for part in RECORD_PARTS}
+        doubts = {"needs_review": False, "review_reasons": [], "review_evidence": {}}
+        return self.at_risk(None).model_copy(update=rows | doubts)
 
     def at_risk(self, risk: float | None) -> "Record":
         """With the confidence that this risk leaves its stage."""

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
@@ -48,20 +48,48 @@ class StoredText:
 
 
 def read_text(connection: Connection, report_id: str) -> StoredText:
-    if not (found := _read_texts(connection, [report_id])):
+    if not (found := read_texts(connection, [report_id])):
         raise InputError(f"The registry has no report {report_id!r}.")
     return found[0]
 
 
 def read_corrected_texts(connection: Connection) -> list[StoredText]:
     report_ids = connection.scalars(text("SELECT DISTINCT report_id FROM registry.corrected_texts")).all()
-    return _read_texts(connection, report_ids)
+    return read_texts(connection, report_ids)
 
 
 def sample_reports(connection: Connection, count: int) -> list[Report]:
     """Reports with facts, drawn evenly and always in the same order."""
     query = text("SELECT report_id FROM registry.reports WHERE status = 'ok' ORDER BY md5(report_id) LIMIT :count")
-    return [stored.report for stored in _read_texts(connection, connection.scalars(query, {"count": count}).all())]
+    return [stored.report for stored in read_texts(connection, connection.scalars(query, {"count": count}).all())]
+
+
+def stream_texts(connection: Connection) -> Iterator[tuple[str, str, str]]:
+    """The id, language and text of every report with facts, a few at a time."""
+    query = text("""
+        SELECT report_id, language, text FROM registry.reports JOIN registry.report_texts USING (report_id)
+        WHERE status = 'ok'
+    """)
+    yield from connection.execute(query.execution_options(yield_per=1000))
+
+
+def read_alike(connection: Connection, correction_id: int) -> list[tuple[str, int]]:
+    """The report and id of each correction in force that has this one's words, tag, code and author.
+
+    Those in accepted reports are left out.
+    """
+    query = text("""
+        SELECT c.report_id, c.correction_id
+        FROM registry.corrections given JOIN registry.corrections c USING (words, made_by)
+        WHERE given.correction_id = :id AND given.withdrawn_at IS NULL AND c.withdrawn_at IS NULL
+          AND (c.tag, c.code) IS NOT DISTINCT FROM (given.tag, given.code)
+          AND EXISTS (
+              SELECT FROM registry.reports r
+              WHERE r.report_id = c.report_id AND r.review_status IS DISTINCT FROM 'accepted'
+          )
+        ORDER BY 1, 2
+    """)
+    return list(connection.execute(query, {"id": correction_id}))
 
 
 def read_patients(connection: Connection, report_ids: Collection[str]) -> dict[str, str | None]:
@@ -69,7 +97,7 @@ def read_patients(connection: Connection, report_ids: Collection[str]) -> dict[s
     return {row.report_id: row.patient_id for row in connection.execute(query, {"ids": list(report_ids)})}
 
 
-def _read_texts(connection: Connection, report_ids: Collection[str]) -> list[StoredText]:
+def read_texts(connection: Connection, report_ids: Collection[str]) -> list[StoredText]:
     def select(query: str) -> list[Any]:
         return list(connection.execute(text(query), {"ids": list(report_ids)}))
 
@@ -173,13 +201,15 @@ def add_reviews(connection: Connection, key: TextKey, tagged: Mapping[Sentence, 
         connection.execute(insert, key | sentence._asdict() | {"tagged": json.dumps(as_stored(entities)), "by": by})
 
 
-def read_site_terms(connection: Connection, at: datetime | None = None) -> list[SiteTerm]:
-    """The site lexicon as it is, or as it was at a time. The latest code for the same words wins."""
+def read_site_terms(
+    connection: Connection, at: datetime | None = None, without: Collection[int] = ()
+) -> list[SiteTerm]:
+    """The site lexicon as it is, or as it was at a time, `without` some corrections. The latest code for words wins."""
     query = text("""
         SELECT DISTINCT ON (language, lexicon_table, words) language, lexicon_table, code, words
         FROM registry.site_terms
-        WHERE tstzrange(valid_from, valid_until) @> coalesce(:at, clock_timestamp())
+        WHERE tstzrange(valid_from, valid_until) @> coalesce(:at, clock_timestamp()) AND correction_id <> ALL(:without)
         ORDER BY language, lexicon_table, words, correction_id DESC
     """)
-    rows = connection.execute(query, {"at": at})
+    rows = connection.execute(query, {"at": at, "without": list(without)})
     return [SiteTerm(row.language, row.lexicon_table, row.code, Unaccented(row.words).text) for row in rows]

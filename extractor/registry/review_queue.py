@@ -22,26 +22,41 @@ class Waiting(NamedTuple):
     reasons: list[str]
 
 
-def read_queue(connection: Connection, by: str, count: int, skipped: Collection[str] = ()) -> list[Waiting]:
-    """Without the reports that other registrars have open. The order is that of the index review_queue."""
+class Listing(NamedTuple):
+    """Which reports wait, as SQL."""
+
+    query: str  # gives report_id, exam_date and review_reasons
+    order: str
+
+
+FLAGGED = Listing(
+    "SELECT * FROM registry.reports WHERE needs_review",
+    # As in the index review_queue.
+    f"review_reasons @> '{{{TEXT_CHANGED}}}' DESC, risk DESC NULLS LAST, exam_date DESC NULLS LAST, report_id",
+)
+
+
+def read_queue(
+    connection: Connection, by: str, count: int, skipped: Collection[str] = (), listing: Listing = FLAGGED
+) -> list[Waiting]:
+    """Without the reports that other registrars have open."""
     query = text(f"""
-        SELECT report_id, exam_date, review_reasons FROM registry.reports
-        WHERE needs_review AND report_id <> ALL(:skipped)
+        SELECT report_id, exam_date, review_reasons FROM ({listing.query}) waiting
+        WHERE report_id <> ALL(:skipped)
           AND report_id <> ALL(ARRAY(SELECT report_id FROM ({_OTHERS_CLAIMS}) claims))
-        ORDER BY review_reasons @> '{{{TEXT_CHANGED}}}' DESC, risk DESC NULLS LAST, exam_date DESC NULLS LAST, report_id
-        LIMIT :count
+        ORDER BY {listing.order} LIMIT :count
     """)
     return [Waiting(*row) for row in connection.execute(query, {"by": by, "count": count, "skipped": list(skipped)})]
 
 
-def queue_length(connection: Connection) -> int:
-    query = text("SELECT count(*) FROM (SELECT FROM registry.reports WHERE needs_review LIMIT :most) waiting")
+def queue_length(connection: Connection, listing: Listing = FLAGGED) -> int:
+    query = text(f"SELECT count(*) FROM ({listing.query} LIMIT :most) waiting")
     return int(connection.scalar(query, {"most": COUNTED_UP_TO}))
 
 
-def claim_next(connection: Connection, by: str, skipped: Collection[str]) -> str | None:
+def claim_next(connection: Connection, by: str, skipped: Collection[str], listing: Listing = FLAGGED) -> str | None:
     connection.execute(text("LOCK registry.review_claims IN EXCLUSIVE MODE"))  # or two could take the same
-    for waiting in read_queue(connection, by, 1, skipped):
+    for waiting in read_queue(connection, by, 1, skipped, listing):
         claim_report(connection, by, waiting.report_id)
         return waiting.report_id
     return None

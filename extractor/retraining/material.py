@@ -15,6 +15,7 @@ from extractor.labelled.examples import Example, read_corpus
 from extractor.labelled.fact_scoring import FACT_LISTS, LabelledReport, read_labelled
 from extractor.labelled.passages import WHOLE
 from extractor.records.record import Record
+from extractor.registry.audits import read_audited
 from extractor.registry.corrections import StoredText, read_corrected_texts, read_patients, sample_reports
 from extractor.registry.reviews import read_accepted, read_standings
 from extractor.resources import REGRESSION_SET, SHIPPED_MODEL
@@ -61,7 +62,15 @@ def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) ->
         else:
             from_files += _read_tagged(file, shipped)
     with registry.begin():
-        texts = read_corrected_texts(registry)
+        audited_reports, audited_patients = read_audited(registry)
+
+        def is_free(report_id: str, patient_id: str | None) -> bool:
+            """An audit neither trains a model nor chooses one. A patient's other reports repeat its sentences."""
+            return report_id not in audited_reports and patient_id not in audited_patients
+
+        texts = [
+            each for each in read_corrected_texts(registry) if is_free(each.report.report_id, each.report.patient_id)
+        ]
         accepted = read_accepted(registry, [stored.report.report_id for stored in texts])
         standings = read_standings(registry, accepted)
         sample = sample_reports(registry, _PRETRAINING_REPORTS)
@@ -72,6 +81,9 @@ def gather(registry: Connection, shipped: Pipeline, labelled: Sequence[Path]) ->
         """A file need not repeat what the registry knows. A report of no known patient stands alone."""
         return report.patient_id or known.get(report.report_id) or report.report_id
 
+    sample = [report for report in sample if is_free(report.report_id, patient(report))]
+    from_files = [each for each in from_files if is_free(each.report.report_id, patient(each.report))]
+    gold = [each for each in gold if is_free(each.report.report_id, patient(each.report))]
     reviewed = [_reviewed(stored) for stored in texts if stored.reviewed]
     teaching: list[Accepted] = []
     for stored in (each for each in texts if each.report.report_id in accepted):

@@ -59,8 +59,8 @@ class Answering:
         return {
             "screen": name,
             "place": place,
-            "html": render(f"{name}.html", **values),
-            "queue": render("queue.html", waiting=waiting, length=length, current=current),
+            "html": render(f"{name}.html", queue=self.queue, **values),
+            "queue": render("queue.html", queue=self.queue, waiting=waiting, length=length, current=current),
             "report": None,
             "undo": None,
         }

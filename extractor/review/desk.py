@@ -31,13 +31,13 @@ class Pipelines:
     """The registry's model with its site lexicon, loaded again only when either changes."""
 
     def __init__(self, model: Path | None = None) -> None:
-        self._model = model
+        self.model = model
         self._loaded: tuple[object, Pipeline] | None = None
 
     def current(self, registry: Connection) -> Pipeline:
         terms, version = corrections.read_site_terms(registry), promoted_version(registry)
         if self._loaded is None or self._loaded[0] != (terms, version):
-            self._loaded = (terms, version), site_pipeline(registry, terms, self._model)
+            self._loaded = (terms, version), site_pipeline(registry, terms, self.model)
         return self._loaded[1]
 
 
@@ -186,7 +186,7 @@ def _as_stored(tagged: Mapping[Sentence, list[Entity]]) -> list[Any]:
 
 
 def _gives(case: Case, sheet: Sheet, record: Record) -> bool:
-    return case.record_of(sheet).answers() == record.answers()
+    return case.record_of(sheet).unrated().model_dump() == record.unrated().model_dump()
 
 
 def _check(case: Case, sheet: Sheet) -> None:

@@ -9,7 +9,7 @@ from extractor.records.record import RECORD_PARTS, Record
 from extractor.records.rows import Lesion, Metastasis, Span, merged_spans
 from extractor.records.sheet import COURSE_PARTS, Sheet, Spread, as_edited
 from extractor.review.fields import checked_row
-from extractor.review.wording import WORDING
+from extractor.review.wording import WORDING, describe_change
 
 # What makes two rows the same thing. Other rows are told apart by their evidence.
 _IDENTITY = {
@@ -174,6 +174,11 @@ def changed_rows(before: Sheet, after: Sheet) -> Iterator[tuple[str, Any, Any]]:
         for old, new in paired_rows(part, before.rows(part), after.rows(part)):
             if not (old and new) or old.model_dump(exclude=_UNSAID) != new.model_dump(exclude=_UNSAID):
                 yield part, old, new
+
+
+def describe_changes(before: Sheet, after: Sheet) -> list[str]:
+    changes = changed_rows(before, after)
+    return [describe_change(part, *(row and row.model_dump() for row in pair)) for part, *pair in changes]
 
 
 def _follow_lesions(sheet: Sheet, earlier: list[Lesion]) -> None:

@@ -60,12 +60,10 @@ class Tagging:
         return self._reading._replace(sentences=list(self.tagged), tagged=tagged)
 
     def find(self, words: str) -> list[Span]:
-        """Where the words stand, in any case and accents, and not as a part of a longer word."""
-        pattern = r"\s+".join(map(re.escape, fold(Unaccented(words).text).split())) or "(?!)"
-        if lexicon(self.language).spaces:
-            pattern = rf"(?<![a-z]){pattern}(?![a-z])"
-        bare = Unaccented(self._reading.folded)
-        return [bare.to_original(each.span()) for each in re.finditer(pattern, bare.text)]
+        return find_words(words, self._reading.folded, self.language)
+
+    def is_in_one_sentence(self, span: Span) -> bool:
+        return any(sentence.start <= span[0] < span[1] <= sentence.end for sentence in self.tagged)
 
     def correction(self, span: Span, tag: str | None, code: str | None) -> Correction:
         """The span is one entity of this tag, or with no tag none. A code adds its words to the site lexicon."""
@@ -80,12 +78,21 @@ class Tagging:
 
     def _words_at(self, span: Span) -> str:
         start, end = span
-        if not any(sentence.start <= start < end <= sentence.end for sentence in self.tagged):
+        if not self.is_in_one_sentence(span):
             raise InputError(f"The span {start} {end} does not lie inside one sentence of report {self.report_id}.")
         words = self._reading.folded[start:end].replace("\n", " ")
         if words != words.strip():
             raise InputError(f"The span {start} {end} of report {self.report_id} has a space at its edge.")
         return words
+
+
+def find_words(words: str, folded: str, language: str) -> list[Span]:
+    """Where the words stand, in any case and accents, and not as a part of a longer word."""
+    pattern = r"\s+".join(map(re.escape, fold(Unaccented(words).text).split())) or "(?!)"
+    if lexicon(language).spaces:
+        pattern = rf"(?<![a-z]){pattern}(?![a-z])"
+    bare = Unaccented(folded)
+    return [bare.to_original(each.span()) for each in re.finditer(pattern, bare.text)]
 
 
 def corrected(sentence: Sentence, entities: list[Entity], corrections: Iterable[Correction]) -> list[Entity]:

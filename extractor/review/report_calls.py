@@ -1,15 +1,16 @@
 """The screen of one report, and the steps that are taken on it."""
 
 from extractor.registry import review_queue
+from extractor.registry.connection import writing
 from extractor.registry.outside import owner_of
 from extractor.registry.patient_file import read_cases
 from extractor.review.calls import Answer, Answering
 from extractor.review.case import Case
-from extractor.review.editing import changed_rows
+from extractor.review.editing import describe_changes
 from extractor.review.entities import codes_of
 from extractor.review.stored_view import view_of_case
 from extractor.review.suggestions import suggested_values
-from extractor.review.wording import TAGS, describe_change, describe_step, sentence, visible
+from extractor.review.wording import TAGS, describe_step, sentence, visible
 
 
 class ReportCalls(Answering):
@@ -32,6 +33,8 @@ class ReportCalls(Answering):
 
     def accept(self) -> Answer:
         self.desk.accept(self.call.report_id, self.call.version)
+        with writing(self.registry):
+            self.queue.note_accepted(self.registry, self.call.report_id)
         accepted = self._last_step(self.desk.open(self.call.report_id))
         return self.next() | accepted | {"note": f"Accepted {visible(self.call.report_id)}. u undoes it."}
 
@@ -47,10 +50,7 @@ class ReportCalls(Answering):
         before = self.desk.open(call.report_id).sheet
         self.desk.tag(call.report_id, call.text_hash, [call.span], call.tag, call.code, call.corrections)
         case = self.desk.open_exam(call.report_id)
-        followed = " ".join(
-            sentence(describe_change(part, *(row and row.model_dump() for row in pair)))
-            for part, *pair in changed_rows(before, case.sheet)
-        )
+        followed = " ".join(map(sentence, describe_changes(before, case.sheet)))
         followed = followed or "No row has changed, so edit any that is still wrong."
         return self._report(case) | {"note": f"Tagged. {followed} u undoes it."}
 
@@ -59,7 +59,7 @@ class ReportCalls(Answering):
         return self.open() | {"note": f"Undone: {visible(describe_step(step))}."}
 
     def _report(self, case: Case) -> Answer:
-        view = view_of_case(case, editable=True)
+        view = self.queue.shown(view_of_case(case, editable=True))
         with self.registry.begin():
             others = review_queue.claim_report(self.registry, self.desk.by, case.report_id)
             cases = read_cases(self.registry, owner_of(view.report.patient_id, case.report_id))

@@ -50,7 +50,7 @@ def test_a_sheet_that_nobody_changed_gives_the_extractors_record(pipeline):
         if record.status == "ok":
             sheet = Sheet.model_validate_json(with_rows_of(record, read).model_dump_json())
             derived = record_of_sheet(sheet, reading.report, None)
-            assert derived.answers() == record.answers() | {"language": None}
+            assert derived.unrated().model_dump() == record.unrated().model_dump() | {"language": None}
             assert disputed(read, sheet) == []
             for field in (field for part in WORDING["parts"] for field in fields_of(part) if field.name == "context"):
                 assert set(sheet.exam[0].context) <= set(field.choices)
