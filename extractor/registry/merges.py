@@ -6,7 +6,11 @@ from collections.abc import Collection
 from sqlalchemy import Connection, text
 
 _UNDO = text("DELETE FROM registry.patient_merges WHERE former_id = ANY(:ids) RETURNING patient_id")
-_WITH_REPORTS = text("SELECT DISTINCT patient_id FROM registry.reports WHERE patient_id = ANY(:ids)")
+_WITH_REPORTS = text("""
+    SELECT id FROM unnest(CAST(:ids AS text[])) id
+    WHERE EXISTS (SELECT FROM registry.reports WHERE patient_id = id)
+       OR EXISTS (SELECT FROM registry.reports WHERE shared_patient_id = id)
+""")
 _MERGE = text("""
     UPDATE registry.patient_merges SET patient_id = :patient_id WHERE patient_id = :former_id;
     INSERT INTO registry.patient_merges VALUES (:former_id, :patient_id)

@@ -73,13 +73,13 @@ def is_ambiguous(written: str) -> bool:
     return found is not None and len(set(_readings(found[1], found[2], found[3]).values())) > 1
 
 
-def from_serial(value: object) -> date | None:
+def from_serial(value: object, *, is_excel: bool = False) -> date | None:
     """The day of a date that Excel has left as its number, or that pandas has written to JSON as milliseconds."""
     if not isinstance(value, str | int | float) or not (found := _SERIAL.fullmatch(str(value).strip())):
         return None
     if found[2]:
         return date(1970, 1, 1) + timedelta(milliseconds=int(found[2]))
-    return date(1899, 12, 30) + timedelta(int(found[1])) if int(found[1]) in _EXCEL_DAYS else None
+    return date(1899, 12, 30) + timedelta(int(found[1])) if is_excel or int(found[1]) in _EXCEL_DAYS else None
 
 
 def _plain(written: str) -> str:

@@ -60,7 +60,8 @@ def row_report(row: Row, date_order: DateOrder | None) -> Report:
     cells, fault = row.cells, row.fault
     if not cells.keys().isdisjoint(SECTIONS):
         cells = {**cells, "text": _whole_text(cells)}
-    cells = cells | {name: day for name in DAYS if name in cells and (day := from_serial(cells[name]))}
+    is_excel = from_serial(cells.get("exam_date")) is not None  # a birth's number is too low to tell by itself
+    cells = cells | {name: day for name in DAYS if (day := from_serial(cells.get(name), is_excel=is_excel))}
     report = to_report(cells, row.place, date_order)
     if _ROUNDED_NUMBER.fullmatch(report.report_id):
         fault = "bad_report_id: a spreadsheet has rounded the id; export again with that column formatted as text"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, FromClause, column, func, inspect, select, text
+from sqlalchemy import ColumnClause, Connection, FromClause, column, func, inspect, select, text
 from sqlalchemy.engine import ObjectKind
 from sqlalchemy.exc import DBAPIError
 
@@ -168,7 +168,8 @@ def _prose_in(cells: Sequence[Any]) -> int:
 def _status_counts(connection: Connection, settings: SourceSettings) -> dict[str, int]:
     if not (name := settings.columns.get("report_status")):
         return {}
-    query = select(column(name), func.count()).select_from(_rows(connection, settings)).group_by(column(name))
+    status: ColumnClause[Any] = column(name)
+    query = select(status, func.count()).select_from(_rows(connection, settings)).group_by(status)
     counts: dict[str, int] = {}
     for cell, count in connection.execute(query.order_by(func.count().desc()).limit(_MOST_WORDS)):
         if word := field_value("report_status", cell):

@@ -65,6 +65,9 @@ def test_an_id_with_four_birth_dates_is_no_patient(site):
         site.add(f"r{year}", CANCER, patient_id="ED1", birth_date=f"{year}-05-05")
     site.run()
     assert cancers(site) == [(None, 4)]
+    site.edit("r1950", patient_id="p")
+    site.run()
+    assert site.rows("SELECT * FROM registry.patient_merges") == []
 
 
 def test_a_column_that_is_gone_stops_the_run(site):

@@ -5,6 +5,7 @@ import pytest
 
 from extractor.source.fields import to_report
 from extractor.source.report import Report
+from extractor.source.rows import Row, row_report
 
 
 def read(date_order=None, **fields) -> Report:
@@ -118,3 +119,8 @@ def test_the_age_follows_from_the_birth_date_unless_it_is_given():
 )
 def test_words_for_a_sex(word, sex):
     assert read(sex=word).sex == sex
+
+
+def test_a_birth_date_is_a_spreadsheet_s_number_where_the_exam_date_is():
+    rows = [Row("here", {"exam_date": day, "birth_date": "18437"}) for day in ("45365", "2024-03-14")]
+    assert [row_report(row, None).birth_date for row in rows] == [date(1950, 6, 23), None]
