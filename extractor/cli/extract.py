@@ -187,7 +187,7 @@ def _opened(output: Path | None) -> Iterator[BinaryIO]:
 
 
 def _refuse_wrong_output(source: Path, output: Path) -> None:
-    from extractor.source.files import FORMATS
+    from extractor.source.kinds import FORMATS
 
     kind = FORMATS.get(output.suffix.lower())
     if output.exists() and source.exists():
@@ -195,7 +195,7 @@ def _refuse_wrong_output(source: Path, output: Path) -> None:
             raise ConfigError(f"{output} is the input. Name another file with --output.")
         if kind and output.resolve().is_relative_to(source.resolve()):
             raise ConfigError(f"{output} would be read as input too. Name a file outside {source} with --output.")
-    if kind in ("table", "workbook", "parquet"):
+    if kind in ("table", "workbook", "old workbook", "parquet", "word", "hl7"):
         raise ConfigError(f"The output is JSON lines, not {output.suffix}. Name it {output.with_suffix('.jsonl')}.")
 
 

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 InputArgument = Annotated[
     Path,
     typer.Argument(
-        metavar="INPUT", help="A .jsonl, .json, .csv, .tsv, .xlsx, .parquet or .txt file, a folder, or - for stdin."
+        metavar="INPUT",
+        help="HL7, FHIR, JSON, CSV, Excel, Parquet, Word or text; a folder, zip or gzip of them; or - for stdin.",
     ),
 ]
 OutputOption = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")]

@@ -17,6 +17,7 @@ TEXTS = ("text", *SECTIONS)
 _ALL_FIELDS = (*FIELDS, *SECTIONS)
 _LONGEST_NAME = 100
 _LONGEST_NAME_SHOWN = 40
+_HL7_POSITION = re.compile(r"(?:MSH|PID|PV1|ORC|OBR)-[1-9]\d*(?:\.[1-9]\d*)?")
 _UNIT = re.compile(r"\s*[(（\[][^()（）\[\]]*[)）\]]\W*$")  # as in 年龄（岁）
 
 
@@ -28,6 +29,14 @@ class Columns:
         self._key_by_field = lru_cache(maxsize=256)(self._keys)
         if unknown := [field for field in self._mapping if field not in _ALL_FIELDS]:
             raise ConfigError(f"There is no field {unknown[0]!r} to map. The fields are {', '.join(_ALL_FIELDS)}.")
+
+    def hl7_positions(self, field: str, usual: list[str]) -> list[str]:
+        """A mapping such as OBR-18 is for HL7, and any other for the tables of the same folder."""
+        mapped = self._mapping.get(field)
+        return [] if mapped == "" else [mapped] if mapped and _HL7_POSITION.fullmatch(mapped) else usual
+
+    def without_unread(self, cells: dict[str, object]) -> dict[str, object]:
+        return {field: cell for field, cell in cells.items() if self._mapping.get(field) != ""}
 
     def is_header(self, names: Sequence[str]) -> bool:
         return not _lacking(self.candidates(names))
@@ -56,7 +65,9 @@ class Columns:
         names = max(rows, key=lambda row: len(self.candidates(row)), default=())
         found = self.candidates(names)
         unfound = [
-            f"{name!r} to read as {field}" for field, name in self._mapping.items() if name and field not in found
+            f"{name!r} to read as {field}"
+            for field, name in self._mapping.items()
+            if name and field not in found and not _HL7_POSITION.fullmatch(name)
         ]
         if not (lacking := _lacking(found)) and not unfound:
             return
@@ -100,7 +111,8 @@ class Columns:
         # Beside what is plainly the whole text, findings and impression would only repeat it.
         whole = "text" in found or ("text" in places and "text" not in self._mapping)
         for field in _ALL_FIELDS:
-            if field in self._mapping or (whole and field in SECTIONS):
+            is_mapped = field in self._mapping and not _HL7_POSITION.fullmatch(self._mapping[field])
+            if is_mapped or field in found or (whole and field in SECTIONS):
                 continue
             if field == "text" and self._mapping.get("findings"):
                 continue

@@ -3,18 +3,22 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Literal
 
 from extractor.source.struck import Span, struck_in_html, struck_in_rtf
 
 Markup = Literal["hl7", "rtf", "html"]
 
-_HL7_SIGNS = {"F": "|", "S": "^", "T": "&", "R": "~", "E": "\\", "P": "#", "H": "", "N": ""}
-_HL7_ESCAPE = re.compile(
-    r"\\(?:(?P<line>\.(?:br|sp ?\d*|ce))|(?P<gap>\.sk ?\+?\d*)|(?P<sign>[FSTREPHN])"
-    r"|X(?P<hex>(?:[0-9A-Fa-f]{2})+(?:\\\\X(?:[0-9A-Fa-f]{2})+)*)"  # one character's bytes may be escaped one by one
-    r"|\.(?:fi|nf|(?:in|ti) ?[+-]?\d*)|C[0-9A-F]{4}|M(?:[0-9A-F]{2}){2,3}|Z[0-9A-Za-z]{1,16})\\"
-)
+_HL7_DELIMITERS = "|^~\\&#"
+_HL7_SIGNS = "FSRETP"  # the escape of each delimiter
+_HL7_ESCAPE = (
+    r"¦(?:(?P<line>\.(?:br|sp ?\d*|ce))|(?P<gap>\.sk ?\+?\d*)|(?P<sign>[FSRETP])|[HN]"
+    r"|X(?P<hex>(?:[0-9A-Fa-f]{2})+(?:¦¦X(?:[0-9A-Fa-f]{2})+)*)"  # one character's bytes may be escaped one by one
+    r"|\.(?:fi|nf|(?:in|ti) ?[+-]?\d*)|C[0-9A-F]{4}|M(?:[0-9A-F]{2}){2,3}|Z[0-9A-Za-z]{1,16})¦"
+)  # ¦ stands for the message's escape character
+# A tilde that the sender did not escape, in "measures ~5 mm" or "3~5 mm", and not before the next item of a list.
+_HL7_LINE_END = re.compile(r"\r\n?|(?<![\d (])~|~(?!\d)|~(?=\d+(?:[.)]\D|、))")
 _HTML_TAG = re.compile(r"</?(?:html|body|br|p|div|span|font|b|strong|table|li|del|ins)\b[^<>]*>", re.IGNORECASE)
 
 
@@ -26,15 +30,31 @@ def plain_text(text: str, markups: Collection[Markup]) -> str:
     return text
 
 
-def hl7_escapes(text: str) -> Iterator[tuple[int, int, str]]:
+def hl7_text(text: str, delimiters: str = _HL7_DELIMITERS, encoding: str | None = None) -> str:
+    """A field's repeats are its lines."""
+    lines = _HL7_LINE_END.sub("\n", text) if delimiters[2] == "~" else text.replace(delimiters[2], "\n")
+    return _replaced(lines, hl7_escapes(lines, delimiters, encoding)) if delimiters[3] in lines else lines
+
+
+def hl7_escapes(
+    text: str, delimiters: str = _HL7_DELIMITERS, encoding: str | None = None
+) -> Iterator[tuple[int, int, str]]:
     """Where each escape is, and what it stands for. Any other backslash is the writer's own, as in `w\\ prior`."""
-    escapes = list(_HL7_ESCAPE.finditer(text))
-    decoded = iter(_decoded([bytes.fromhex(each["hex"].replace("\\\\X", "")) for each in escapes if each["hex"]]))
+    escapes = list(_hl7_escape(delimiters[3]).finditer(text))
+    runs = [bytes.fromhex(each["hex"].replace(delimiters[3] * 2 + "X", "")) for each in escapes if each["hex"]]
+    decoded = iter(_decoded(runs, encoding))
     for each in escapes:
         if each["hex"]:
             yield *each.span(), re.sub(r"\r\n?", "\n", next(decoded))
+        elif each["sign"]:
+            yield *each.span(), delimiters[_HL7_SIGNS.index(each["sign"])]
         else:
-            yield *each.span(), "\n" if each["line"] else " " if each["gap"] else _HL7_SIGNS.get(each["sign"], "")
+            yield *each.span(), "\n" if each["line"] else " " if each["gap"] else ""
+
+
+@cache
+def _hl7_escape(character: str) -> re.Pattern[str]:
+    return re.compile(_HL7_ESCAPE.replace("¦", re.escape(character)))
 
 
 def is_rtf(text: str) -> bool:
@@ -53,9 +73,9 @@ def whole_characters(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
-def _decoded(runs: list[bytes]) -> list[str]:
-    """The message's header named the encoding, and a stored report has lost it. One encoding must fit all its runs."""
-    for encoding in ("utf-8", "gb18030"):
+def _decoded(runs: list[bytes], declared: str | None) -> list[str]:
+    """A stored report has lost the header that declared its encoding. One encoding must fit all its runs."""
+    for encoding in (declared or "utf-8", "utf-8", "gb18030"):
         with suppress(UnicodeDecodeError):
             return [run.decode(encoding) for run in runs]
     return [run.decode("cp1252", "replace") for run in runs]
@@ -71,11 +91,6 @@ def _replaced(text: str, replacements: Iterator[tuple[int, int, str]]) -> str:
 
 def _without(text: str, spans: Iterator[Span]) -> str:
     return _replaced(text, ((*span, "") for span in spans))
-
-
-def _from_hl7(text: str) -> str:
-    lines = re.sub(r"~|\r\n?", "\n", text)  # a field's repeats are its lines
-    return _replaced(lines, hl7_escapes(lines))
 
 
 def _from_rtf(text: str) -> str:
@@ -94,4 +109,4 @@ def _from_html(text: str) -> str:
 
 
 # HL7 first, since it can carry either of the others.
-_CONVERTERS: dict[Markup, Callable[[str], str]] = {"hl7": _from_hl7, "rtf": _from_rtf, "html": _from_html}
+_CONVERTERS: dict[Markup, Callable[[str], str]] = {"hl7": hl7_text, "rtf": _from_rtf, "html": _from_html}

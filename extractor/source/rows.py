@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class Options:
     columns: Columns
     encoding: str | None
     date_order: DateOrder | None
+    statuses: Mapping[str, str] = field(default_factory=dict)  # from a site's own word
     _told: set[str] = field(default_factory=set)
 
     def layout(self, header: Sequence[str], file: str) -> Layout:

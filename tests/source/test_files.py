@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from extractor.errors import ConfigError, InputError
 from extractor.source.files import read_reports
-from extractor.source.formats import json_files
+from extractor.source.formats import json_values
 from extractor.source.report import Report
 
 CHINESE = '右肺上叶见结节,大小约3.2×2.1cm;\r\n纵隔内未见"肿大"淋巴结。'
@@ -37,15 +37,6 @@ def table(text=CHINESE, delimiter=",") -> str:
 
 def lines() -> str:
     return "".join(json.dumps(row, ensure_ascii=False) + "\r\n\r\n" for row in rows())
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name: str, content: str | bytes, **options) -> list[Report]:
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_reports(tmp_path / name, **options))
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -211,7 +202,7 @@ def test_any_text_survives_csv_and_a_json_array_read_in_blocks(tmp_path_factory,
     frame.to_csv(folder / "a.csv", index=False, lineterminator="\r\n")
     frame.to_json(folder / "b.json", orient="records", indent=block % 3)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_files, "_BLOCK", block)
+        patch.setattr(json_values, "_BLOCK", block)
         assert list(read_reports(folder, "utf-8")) == expected * 2
 
 
