@@ -36,7 +36,7 @@ class _Order:
 
     def value(self, position: str) -> str:
         name, number, component = _position(position)
-        _, caret, tilde, *_ = self.message.delimiters
+        caret, tilde = self.message.delimiters[1], self.message.delimiters[2]
         repeats = [each.split(caret) for each in _at(self.about.get(name, []), number).split(tilde)]
         if (name, number) == ("PID", 3):
             repeats.sort(key=lambda each: (not each[0], _at(each, 4) not in codes("identifiers", "patient")))
@@ -122,7 +122,7 @@ def _row(order: _Order, cells: dict[str, str], place: str, options: Options) -> 
 
 def _parts(order: _Order, results: list[Segment]) -> tuple[list[Part], str | None]:
     """The text, and why an attachment could not be read."""
-    bar, caret, _, _, ampersand, *_ = order.message.delimiters
+    bar, caret, _, _, ampersand, *_ = list(order.message.delimiters)
     parts: list[Part] = []
     notes: list[Part] = []  # on the order, and the report only where nothing else is
     pieces: dict[tuple[str, bool], list[str]] = {}

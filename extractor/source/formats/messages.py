@@ -71,7 +71,7 @@ def whole_text(parts: Sequence[Part]) -> str:
     if len(runs) == 1:
         return runs[0][1]
     whole = "".join(text for _, text in runs)
-    return "\n\n".join(_headed(*kind, text, whole) for kind, text in runs)
+    return "\n\n".join(_headed(section, label, text, whole) for (section, label), text in runs)
 
 
 def _headed(section: Any, label: str, text: str, whole: str) -> str:
