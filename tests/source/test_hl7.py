@@ -151,6 +151,7 @@ def test_statuses(read, segments, status):
         (report_of(segment("OBR", {4: "CT"}), obx()), "no_id"),
         (report_of(), "bad_row"),
         (report_of(obr(), obx(), "DSC|1"), "bad_row"),
+        (report_of(obr(), obx(), obx()[:5], obx()[5:]), "bad_row"),
         (oru()[:-30], "bad_row"),
         ("\x0b" + oru(), "bad_row"),
     ],

@@ -24,6 +24,7 @@ _OPENING = re.compile(rf"(?:^|[\r\n])[\s\x1c]*{_HEADER}")
 _NEXT_HEADER = re.compile(rf"(?:\ufeff|ï»¿)?(?P<header>\x0b?{_HEADER})")
 _FRAME_START, _FRAME_END = "\x0b", "\x1c"
 _TEXT_FIELD = {"OBX": 5, "NTE": 3}
+_STRAY = "?"  # names a line that has fields and no name
 _HEAD_BYTES = 4096
 _CUT = "bad_row: the message is cut short"
 _GARBLED = "bad_text: the message is not in the character set that its MSH-18 declares; give --encoding"
@@ -62,6 +63,8 @@ def read_messages(stream: BinaryIO, name: str, encoding: str | None) -> Iterator
             except (UnicodeError, InputError):
                 fault = _GARBLED
         segments = _segments(written)
+        if any(segment[0] == _STRAY for segment in segments):
+            fault = "bad_row: a line of the message has fields, and is no segment; it may have been wrapped"
         if not written.endswith("\n") and _ends_in_a_text(segments):
             fault = _CUT
         if any(segment[0] == "DSC" for segment in segments):
@@ -115,10 +118,12 @@ def _segments(written: str) -> list[Segment]:
         is_segment = rest and len(name) == 3 and (not is_in_text or name[0] == "Z" or name in _known_segments())
         if is_segment and name == "ADD":
             more.append(rest.pop(0))
-        elif not is_segment:
-            if not is_in_text:
-                continue  # a blank line, or a log's remark between messages
+        elif not is_segment and is_in_text:
             more.append("\n" + first)
+        elif not is_segment:
+            if len(rest) < 2:
+                continue  # a blank line, or a log's remark between messages
+            name, is_segment = _STRAY, True
         if rest:
             last[-1] += "".join(more)
             more = []
