@@ -13,7 +13,7 @@ _OWN = "report_id = ANY(ARRAY(SELECT report_id FROM registry.reports WHERE patie
 _CASES = f"""
     SELECT c.*, concat_ws(' ', t.t, t.n, t.m) AS tnm, t.stage_group
     FROM (SELECT * FROM registry.cases WHERE {_OWN}) c LEFT JOIN registry.tumor_cases t USING (tumor_id)
-    ORDER BY c.status <> 'suspected', suspected_date, c.case_id
+    ORDER BY suspected_date DESC, c.long_mm DESC, c.case_id
 """
 _QUERIES = {
     "exams": f"""
@@ -45,7 +45,7 @@ _QUERIES = {
 class PatientFile(NamedTuple):
     owner: Owner
     details: Row[Any] | None
-    cases: Rows  # the suspected ones first
+    cases: Rows  # the newest first, whatever their status, so that a decision does not move them
     decisions: list[Logged]
     exams: Rows
     lesions: Rows

@@ -18,7 +18,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 # They run as one script, in this order.
 _SCRIPTS = ("evidence", "calls", "screens", "dialogs", "selection", "forms", "steps", "patients", "keys")
 _FILTERS = (
-    "counted", "describe_decision", "describe_nodule", "field_name", "is_unsure", "place_name", "plain",
+    "counted", "describe_decision", "describe_nodule", "field_name", "is_unsure", "place_name", "plain", "reason_name",
     "row_name", "signature", "sureness", "visible", "why",
 )  # fmt: skip
 

@@ -10,7 +10,7 @@ from extractor.review.editing import describe_changes
 from extractor.review.entities import codes_of
 from extractor.review.stored_view import view_of_case
 from extractor.review.suggestions import suggested_values
-from extractor.review.wording import TAGS, describe_step, sentence, visible
+from extractor.review.wording import TAGS, WORDING, describe_step, sentence, visible
 
 
 class ReportCalls(Answering):
@@ -64,6 +64,9 @@ class ReportCalls(Answering):
             others = review_queue.claim_report(self.registry, self.desk.by, case.report_id)
             cases = read_cases(self.registry, owner_of(view.report.patient_id, case.report_id))
         view.notices += [f"{name} has this report open too." for name in others]
+        is_unstaged = view.extracted and view.extracted.stage and view.record and not view.record.stage
+        if is_unstaged and any(each.tumor_id for each in cases):
+            view.notices.append(WORDING["grounds"]["elsewhere"])
         state = {
             "report_id": case.report_id,
             "editable": not case.obstacle,

@@ -78,7 +78,9 @@ def describe_row(row: Mapping[str, Any]) -> tuple[str, str]:
         details += [f"{label} {sizes}"] if (sizes := size(*names)) else []
     details += [WORDING["context"].get(code, code) for code in rest.pop("context", [])]
     for field, value in rest.items():
-        if field in ("density", "margin", "change", "number", "traits", "indication"):
+        if (field, value) == ("indication", "neither"):
+            details.append("neither staging nor screening")
+        elif field in ("density", "margin", "change", "number", "traits", "indication"):
             details += map(plain, value if isinstance(value, list) else [value])
         elif field == "metastatic":
             details.append("called metastatic" if value == "present" else f"{value} metastasis")

@@ -82,6 +82,19 @@ def test_one_step_confirms_a_case_or_rules_it_out_and_never_over_an_unseen_decis
     assert case_of_p1(site) == ("suspected", None, True)
 
 
+def test_a_decision_is_on_the_chosen_case_of_two(site, page, press):
+    site.add("r3", "CT chest. There is a 45 mm mass in the left lower lobe.", patient_id="p1", exam_date="2024-05-02")
+    site.run()
+    press("g", "'p1", "Enter", "r")
+    assert texts(page, ".case .badge") == ["Ruled out", "Suspected"]
+    page.click(".case:not(.current) >> text=Confirm")
+    press()
+    assert site.rows("SELECT lobe, status FROM registry.cases ORDER BY 1") == [
+        ("LLL", "ruled_out"),
+        ("RUL", "confirmed"),
+    ]
+
+
 def test_a_navigator_closes_a_case_and_a_follow_up_with_a_reason(site, page, press, monkeypatch):
     def overdue() -> set[str]:
         return {patient for (patient,) in site.rows("SELECT patient_id FROM registry.overdue_follow_ups")}

@@ -46,6 +46,12 @@ def test_striking_out_the_tumour_leaves_no_cancer_or_says_that_one_remains(site,
     press("u")
     assert stage_of(site, "two") == "T1b N0 M0 IA2"
 
+    site.add("later", CANCER, patient_id="p1", exam_date="2024-08-01")
+    site.run()
+    open_report(press, "r1")
+    press("x")
+    assert (stage_of(site), "the patient still counts" in page.inner_text(".notices")) == (None, True)
+
 
 def test_one_gesture_takes_one_step(site, page, press):
     site.add_all({"report_id": f"r{number}", "text": UNSTAGED} for number in (3, 4))
