@@ -4,7 +4,8 @@ from extractor.quality.report_signs import signs_of_rows
 from extractor.review.case import Case
 from extractor.review.editing import changed_rows, with_rows_of
 
-_OF_STAGING = {"cancer_unsure", "call_unsure"}  # they ask whether the report should be staged at all
+# They ask whether the report should be staged at all, also where an earlier release raised them.
+_OF_STAGING = {"cancer_unsure", "call_unsure", "cancer_not_staged"}
 
 
 def settled_reasons(case: Case) -> set[str]:

@@ -203,7 +203,7 @@ def test_keys_work_under_a_chinese_input_method_and_a_composition_presses_none(s
 
 def test_a_check_goes_when_its_cause_is_corrected_and_the_report_stays_in_the_queue(site, page, press):
     page.click(".notices .line")
-    assert "25 mm mass" in "".join(page.locator(".evidence").all_text_contents())
+    assert "hilar lymph nodes" in "".join(page.locator(".evidence").all_text_contents())
     for field, value, checks in (("density", "solid", 1), ("suspicion", "primary", 0)):
         page.dblclick(".line[data-part=lesions]")
         page.select_option(f"dialog[open] [name={field}]", value)
