@@ -6,8 +6,8 @@ from dataclasses import replace
 from extractor.guidelines.staging import lesser_stage, untreated
 from extractor.guidelines.work_up import work_up
 from extractor.history import growth, settling
-from extractor.history.case import Case, Showing
-from extractor.history.exam import Exam, stable_id
+from extractor.history.case import WORK_UP_DAYS, Case, Showing
+from extractor.history.exam import Exam, days_between, stable_id
 from extractor.history.matching import Track
 from extractor.history.rulings import Outside
 from extractor.records.course import Statement, may_be_at
@@ -78,8 +78,18 @@ def _case_of(cases: list[Case], showing: Showing) -> Case | None:
     same_side = [case for case in cancers if case.side in (None, lesion.side) and not case.showing_in(exam)]
     if _said(showing, "recurrence"):
         return next(iter(same_side or cancers), None)
+    if case := next((case for case in same_side if _is_misplaced(case, showing)), None):
+        return case
     # After a lobectomy, the cancer can come back only in another lobe.
     return next(iter(same_side), None) if showing.is_treated and lesion.change != "new" else None
+
+
+def _is_misplaced(case: Case, showing: Showing) -> bool:
+    """Two readers may put one tumour in two lobes. Then it is of the same size soon after, and alone."""
+    last, lesion = case.showings[-1], showing.lesion
+    is_alone = not any(track.sighting_in(showing.exam) for track in case.tracks)
+    is_soon = days_between(last.exam, showing.exam) <= WORK_UP_DAYS
+    return is_alone and is_soon and lesion.change != "new" and growth.is_same_size(last.lesion.long_mm, lesion.long_mm)
 
 
 def _is_distinct(case: Case, showing: Showing) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
+from extractor.guidelines.primary import is_called
 from extractor.guidelines.work_up import graded_lesion, leading_lesion
 from extractor.history.case import Case
 from extractor.history.exam import Exam, days_between
@@ -177,7 +178,7 @@ def _is_about(advice: Recommendation, exam: Exam, position: int | None) -> bool:
 
 
 def _addresses(later: Exam, need: Need) -> bool:
-    """Work-up takes any word on the lesion. A follow-up CT that comes early must say what has become of it."""
+    """Whether it says what has become of the lesion, or what is to be done about it. A mere mention does neither."""
     record, case = later.record, need.case
     tracks = case.tracks if case else [need.track] if need.track else []
     seen = [sighting.lesion for track in tracks if (sighting := track.sighting_in(later))]
@@ -185,7 +186,11 @@ def _addresses(later: Exam, need: Need) -> bool:
     told = {each.kind for each in record.statements if place and may_be_at(each, place)}
     if "benign" in told or (told & {"resolved", "resected"} and not seen):
         return True
-    if case:
-        return bool(seen or case.showing_in(later) or (record.lung_rads and record.lung_rads.source == "stated"))
     has_advice = any(each.latest or each.action != "ct" for each in record.recommendations)
-    return any(lesion.change or lesion.prior_long_mm or lesion.suspicion == "primary" or has_advice for lesion in seen)
+    if not case:
+        return any(each.change or each.prior_long_mm or each.suspicion == "primary" or has_advice for each in seen)
+    # "The mass is unchanged" leaves its work-up as due as it was.
+    is_taken_over = has_advice or (record.fleischner and record.fleischner.due_date) or record.lung_rads
+    is_eased = any(each.change == "smaller" or is_called(each, "benign", "metastasis") for each in seen)
+    is_graded = record.lung_rads and record.lung_rads.source == "stated"
+    return bool(case.showing_in(later) or (seen and is_taken_over) or is_eased or is_graded)

@@ -15,6 +15,7 @@ _MEASURABLE_MM = 10
 _RESPONSE_SHARE = 0.7
 _PROGRESSION_SHARE = 1.2
 _PROGRESSION_MM = 5
+_SAME_SIZE_SHARE = 0.25
 
 
 def growth_mm(then: Lesion, now: Lesion) -> float | None:
@@ -43,6 +44,11 @@ def recist_like(earlier_mm: Sequence[float], now_mm: float | None) -> Response |
     if has_progressed(earlier_mm, now_mm):
         return "progression"
     return "partial_response" if now_mm <= round(earlier_mm[0] * _RESPONSE_SHARE, 6) else "stable"
+
+
+def is_same_size(one_mm: float | None, other_mm: float | None) -> bool:
+    """As far as two readers agree on one lesion."""
+    return bool(one_mm and other_mm and abs(other_mm / one_mm - 1) <= _SAME_SIZE_SHARE)
 
 
 def has_progressed(earlier_mm: Sequence[float], now_mm: float | None) -> bool:

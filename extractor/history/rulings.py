@@ -6,12 +6,11 @@ from datetime import date
 from typing import Literal
 
 from extractor.history.exam import Exam
+from extractor.history.growth import is_same_size
 from extractor.records.course import may_be_at
 from extractor.records.rows import Model, Span
 
 Status = Literal["suspected", "confirmed", "ruled_out"]
-
-_SAME_SIZE = 0.25  # as a share of the size
 
 
 @dataclass(frozen=True)
@@ -44,9 +43,9 @@ class Anchor(Model):
         fits = []
         for position, lesion in enumerate(exam.record.lesions if self.evidence is not None else []):
             same_words = any(a < d and c < b for a, b in self.evidence or [] for c, d in lesion.evidence)
-            apart = abs(lesion.long_mm / self.long_mm - 1) if lesion.long_mm and self.long_mm else 0
+            apart = abs(lesion.long_mm - self.long_mm) if lesion.long_mm and self.long_mm else 0
             same_place = may_be_at(self, lesion)
-            if same_words or (same_place and apart <= _SAME_SIZE):
+            if same_words or (same_place and (not apart or is_same_size(self.long_mm, lesion.long_mm))):
                 fits.append((same_place, same_words, -apart, -position))
         return -max(fits)[-1] if fits else None
 

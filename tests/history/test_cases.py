@@ -100,6 +100,11 @@ def test_the_spread_in_a_report_is_not_given_to_a_synchronous_cancer():
     ]
 
 
+@pytest.mark.parametrize(("day", "long_mm", "cancers"), [(120, 37, 1), (121, 37, 2), (20, 15, 2)])
+def test_one_tumour_that_two_reports_put_in_two_lobes_is_one(day, long_mm, cancers):
+    assert len(history(exam(0, cancer("RUL", 35)), exam(day, cancer("RML", long_mm))).tumor_cases) == cancers
+
+
 def test_ruling_out_one_cancer_leaves_the_id_of_the_next():
     exams = exam(0, cancer("RUL", 35)), exam(900, cancer("LLL", 15))
     ids = column(history(*exams).tumor_cases, "tumor_id")
@@ -170,7 +175,13 @@ def test_what_closes_a_follow_up_ct(later, outside, closing):
 
 @pytest.mark.parametrize(
     ("later", "closed_on"),
-    [(exam(400), None), (exam(400, lesion("LLL", 4)), None), (exam(3, lesion("RUL", 20)), on(3))],
+    [
+        (exam(400), None),
+        (exam(400, lesion("LLL", 4)), None),
+        (exam(3, lesion("RUL", None, change="stable")), None),
+        (exam(3, lesion("RUL", 20)), on(3)),
+        (exam(3, lesion("RUL", None, change="smaller")), on(3)),
+    ],
 )
 def test_only_a_ct_that_addresses_the_lesion_closes_work_up(later, closed_on):
     assert column(history(exam(0, cancer("RUL", 20)), later).follow_ups, "closed_on")[0] == closed_on

@@ -67,7 +67,8 @@ def _kinds(term: Term, part: Passage, sentence: Passage, has_other_cancer: bool)
     elif term.tag == "Ben" and _is_proven_benign(term, part, sentence):
         yield "benign"
     elif term.tag == "Gone" and term.status != "absent" and _is_surgery(term, part):
-        yield from ["resected"] if _is_lung_surgery(term, part) else []
+        if _is_lung_surgery(term, part):
+            yield "resected"
     elif term.tag in ("Gone", "Was") and _has_resolved(term, part, sentence):
         yield "resolved"
 
