@@ -115,7 +115,7 @@ def _contents(found: dict[str, Sequence[Row[Any]]]) -> dict[str, Any]:
         if row.mm is not None
     )
     dated = sorted(day for day in days if day)
-    result, scored_at = next(iter(found["audits"]), (None, None))
+    result, scored_at = tuple(found["audits"][0]) if found["audits"] else (None, None)
     return found | {
         "audit": result and Result.model_validate(result),
         "scored_at": scored_at,

@@ -15,7 +15,7 @@ from extractor.review.consequences import with_repeats
 from extractor.review.desk import Desk
 from extractor.review.editing import describe_changes, merged
 from extractor.review.entities import Tagging, find_words
-from extractor.review.view import headline
+from extractor.review.verdicts import headline
 from extractor.runtime.pipeline import Pipeline
 from extractor.runtime.site import site_pipeline
 from extractor.tagging.entities import Span
