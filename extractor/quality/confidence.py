@@ -35,7 +35,9 @@ def shipped_weights() -> Weights:
 def rate_rows(facts: ReportFacts, graph: Graph, weights: Weights) -> None:
     own = weights["row"]
     for row in facts.rows:
-        hazard = own[ANY] + sum(own.get(name, 0) * value for name, value in row_signs(row, graph).items())
+        hazard = own[ANY] + sum(
+            own.get(name, 0) * value for name, value in row_signs(row, facts.lesions, graph).items()
+        )
         row.confidence = round(math.exp(-hazard), _PLACES)
 
 

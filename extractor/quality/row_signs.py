@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from extractor.facts.linking.features import term_hints
 from extractor.facts.linking.linker import Graph
@@ -36,7 +36,7 @@ def _is_coded(part: Term) -> bool:
     return any(part.tag in ("L", "S") or "invades" in head.codes for head in part.targets)
 
 
-def row_signs(row: Fact, graph: Graph) -> Signs:
+def row_signs(row: Fact, lesions: Sequence[Lesion], graph: Graph) -> Signs:
     """The row's evidence is still in the graph's own offsets."""
     terms = [
         term
@@ -63,15 +63,19 @@ def row_signs(row: Fact, graph: Graph) -> Signs:
         "sentence_words": 1 - max((graph.sureness[number] for number in sentences), default=1),
         "loose_place": float(any(each.tag == "L" and not each.targets and each.holds for each in near)),
         "other_exam": graph.other_exam,
+        "near_past": float(any(each.tag in ("Gone", "Was", "Hist") for each in near)),
+        "near_denial": float(any(each.tag == "No" and each.start < heads[0].start for each in near)),
+        "impression_alone": float({graph.roles[number] for number in sentences} == {"I"} and "F" in graph.roles),
+        f"{kind}_{getattr(row, 'finding', '')}{getattr(row, 'structure', '')}{getattr(row, 'site', '')}": 1.0,
     }
-    return signs | {f"{kind}_{name}": float(value) for name, value in _of_kind(row, heads, near).items()}
+    return signs | {f"{kind}_{name}": float(value) for name, value in _of_kind(row, lesions, heads, near).items()}
 
 
 def _index(graph: Graph, offset: int) -> int:
     return bisect_left(graph.terms, offset, key=lambda each: each.start)
 
 
-def _of_kind(row: Fact, heads: list[Term], near: list[Term]) -> dict[str, float]:
+def _of_kind(row: Fact, lesions: Sequence[Lesion], heads: list[Term], near: list[Term]) -> dict[str, float]:
     if isinstance(row, Lesion):
         return {
             "no_side": row.side is None,
@@ -79,6 +83,13 @@ def _of_kind(row: Fact, heads: list[Term], near: list[Term]) -> dict[str, float]
             "bare": row.side is None and row.long_mm is None,
             "no_lobe": row.lobe is None and row.side in ("left", "right"),
             "group": row.multiple,
+            "no_place": not any(head.said("L") for head in heads),
+            "vague_beside": row.long_mm is None
+            and any(each is not row and (not row.side or each.side == row.side) for each in lesions),
+            "twin": any(each is not row and row.lobe and each.lobe == row.lobe for each in lesions),
+            "sizes": len({each.text for head in heads for each in head.said("S") if "solid" not in each.codes}) > 1,
+            "only_old": row.long_mm is None and row.prior_long_mm is not None,
+            "verdict_alone": all(head.tag in VERDICTS for head in heads),
             "loose_size": any(each.tag == "S" and not each.targets for each in near),
             "same": max((min(each, 1 - each) for head in heads for each in head.same.values()), default=0) ** 0.5,
         }

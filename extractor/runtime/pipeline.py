@@ -151,7 +151,7 @@ class Pipeline:
 
     def explain(self, reports: Iterable[Report]) -> Iterator[Interpreted]:
         """With all offsets into the cleaned text, as the graph's are."""
-        return (self._interpret(reading, Rewritten(""), None) for reading, _ in self._tag_cleaned(reports))
+        return (self._interpret(reading, Rewritten(""), None) for reading, _ in self._tag_cleaned(list(reports)))
 
     def facts(self, reading: Reading) -> ReportFacts:
         """All that a record is derived from, also where the report would be quarantined after it is read."""

@@ -39,7 +39,10 @@ def train_confidence(files: Sequence[Path], output: Path) -> None:
 def outcomes(pipeline: Pipeline, labelled: Sequence[LabelledReport]) -> Iterator[Outcome]:
     for each, (record, graph, signs) in zip(labelled, pipeline.explain(one.report for one in labelled), strict=True):
         if graph:
-            yield from (Outcome("row", row_signs(row, graph), right) for row, right in rows_right(each.gold, record))
+            yield from (
+                Outcome("row", row_signs(row, record.lesions, graph), right)
+                for row, right in rows_right(each.gold, record)
+            )
             if (right := stage_is_right(each.gold, record)) is not None:
                 values = {sign.reason: float(sign.value) for sign in signs}
                 yield Outcome("staged" if record.stage else "unstaged", values, right)

@@ -72,6 +72,8 @@ def record_of(markup):
             "RLL:5 LLL:7",
         ),
         ("[RUL|L:RUL>a] [nodule|M:lung=a] of [1-1/2 cm|S>a].", "RUL:15"),
+        ("A [3 cm|S>a] [RUL|L:RUL>a] [cavity|M:lung,cav=a], [tuberculous|Ben:infection>a].", ""),
+        ("A [3 cm|S>a] [RUL|L:RUL>a] [cavity|M:lung,cav=a], a [carcinoma|Ca:lung>a].", "RUL:30 cavitation"),
         ("Widespread [metastases|Met:lung,liver].", ""),
     ],
 )
@@ -117,6 +119,7 @@ def test_evidence_holds_only_the_rows_own_words():
     [
         ("A [3 cm|S>a] [mass|M=a].", "mass_without_organ"),
         ("1. [Left lower lobe|L], [solid|D], [9 mm|S].", "mass_without_organ unlinked_size"),
+        ("A [3 cm|S>a] [RUL|L:RUL>a] [cavity|M:lung,cav=a].", "mass_without_organ"),
         (f"{MASS}, a [neoplasm|Ca>a].", "cancer_unsure"),
         (f"{MASS}. {{I}}A [54 mm|S>a] [RUL|L:RUL>a] [mass|M:lung=a].", "size_conflict"),
         (f"{MASS}. {{I}}A [34 mm|S>a] [LUL|L:LUL>a] [mass|M:lung=a].", "place_conflict"),

@@ -2,7 +2,7 @@
 
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.members import sizes_of
-from extractor.facts.terms import PLACES, Term
+from extractor.facts.terms import PLACES, VERDICTS, Term
 from extractor.records.report_facts import Doubts, ReportFacts
 from extractor.resources import schema
 
@@ -40,7 +40,8 @@ def _names_lobe(place: Term, graph: Graph) -> bool:
 def _is_unplaced_mass(graph: Graph, head: Term) -> bool:
     is_open = head.codes.isdisjoint(_ORGANS) or ("lung" not in head.codes and head.odds.get("lung", 0) > _NEARLY)
     is_large = any(size.millimetres[0] >= _MASS_MM for size in sizes_of(graph, head))
-    return is_large and (is_open or "patchy" in head.codes)
+    is_cavity = "cav" in head.codes and not head.said(*VERDICTS)
+    return is_large and (is_open or is_cavity or "patchy" in head.codes)
 
 
 def _may_be_lung_cancer(cancer: Term, facts: ReportFacts) -> bool:

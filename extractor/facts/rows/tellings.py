@@ -52,7 +52,7 @@ def is_lung_lesion(head: Term) -> bool:
     if not head.holds or "lung" not in head.codes:
         return False
     if head.tag in ("M", "Op"):
-        is_focal = head.codes.isdisjoint({"patchy", "cyst"}) and (head.tag == "M" or _is_like_a_nodule(head))
+        is_focal = head.codes.isdisjoint({"patchy", "cyst", "cav"}) and (head.tag == "M" or _is_like_a_nodule(head))
         return is_focal or any(each.counts for each in head.said("Ca", "Met"))
     if head.tag == "F":  # a measured thickening that is called a cancer
         return bool(head.said("S")) and any(each.counts for each in head.said("Ca"))

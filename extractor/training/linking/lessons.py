@@ -99,7 +99,8 @@ def joined(lessons: Sequence[LinkerLesson]) -> LinkerLesson:
     for own_links, own_same in zip(*pairs, strict=True):
         own = slice(start, start := start + len(own_links))
         links[own, own], same[own, own] = own_links, own_same
-    return LinkerLesson._make([reduce(_followed, inputs), *map(np.concatenate, (tags, statuses, codes)), links, same])
+    answers = np.concatenate(tags), np.concatenate(statuses), np.concatenate(codes)
+    return LinkerLesson(reduce(_followed, inputs), *answers, links, same)
 
 
 def _followed(first: Inputs, second: Inputs) -> Inputs:
