@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from extractor.analysis import selections
-from extractor.analysis.files import staged
+from extractor.analysis.deidentified import Deidentified
+from extractor.analysis.files import refuse_others, refuse_text, staged
 from extractor.analysis.selections import Advance, Field, Selection
 from extractor.analysis.snapshot import snapshot
 from extractor.analysis.tables import WITH_TEXT
@@ -15,6 +16,7 @@ from extractor.errors import ConfigError
 
 Format = Literal["csv", "xlsx", "parquet"]
 
+_WORKBOOK = "registry.xlsx"
 # Text that a spreadsheet would take for a formula gets an apostrophe. So does text that starts with one, so that
 # taking one away always gives the stored text.
 _FORMULA_STARTS = ", ".join(str(ord(character)) for character in "=+-@＝＋－＠'")
@@ -33,13 +35,17 @@ def export(
     tables: Sequence[str] = (),
     query: Path | None = None,
     with_text: bool = False,
+    key: bytes | None = None,
     progress: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> Exported:
-    """To one file if `output` ends in a format's suffix, and otherwise to a folder. A failure changes no file."""
+    """To one file if `output` ends in a format's suffix, and otherwise to a folder. A `key` de-identifies it."""
     if query and (tables or with_text):
         raise ConfigError("A --query says itself what to export, so it takes neither --table nor --with-text.")
-    names = [query.stem] if query else selections.table_names(tables, with_text=with_text)
+    names = [query.stem] if query else selections.table_names(tables, with_text=with_text, deidentify=bool(key))
     form, is_folder = _destination(output, form, names)
+    if key and is_folder:
+        files = [f"{name}.{form}" for name in (*names, *["dictionary"] * (not query))]
+        refuse_others(output, [_WORKBOOK] if form == "xlsx" else files)
     rows, total = 0, None
 
     def advance(more: int) -> None:
@@ -48,14 +54,18 @@ def export(
         progress(rows, total)
 
     with snapshot(registry_url) as connection, staged(output if is_folder else output.parent) as folder:
-        chosen = [selections.of_query(connection, query)] if query else selections.of_tables(connection, names)
+        hidden = Deidentified(connection, key) if key else None
+        if query:
+            chosen = [selections.of_query(connection, query, hidden)]
+        else:
+            chosen = selections.of_tables(connection, names, hidden)
         dictionary = None if query or not (is_folder or form == "xlsx") else selections.of_dictionary(chosen)
         parts = [(each, advance) for each in chosen] + ([(dictionary, lambda _: None)] if dictionary else [])
         if form == "xlsx":
             from extractor.analysis.workbook import workbook
 
             total = sum(each.aggregate(["count(*)"])[0] for each in chosen)  # only here is counting a small cost
-            with workbook(folder / ("registry.xlsx" if is_folder else output.name)) as add_sheets:
+            with workbook(folder / (_WORKBOOK if is_folder else output.name)) as add_sheets:
                 for selection, count in parts:
                     add_sheets(selection, count)
         else:
@@ -79,10 +89,7 @@ def _destination(output: Path, form: Format | None, names: Sequence[str]) -> tup
         return named, False
     if output.is_file() or (suffix.isalpha() and not form):
         raise ConfigError(f"{output} is neither a .csv, .xlsx or .parquet file, nor a folder to be filled.")
-    for name in WITH_TEXT:
-        for file in output.glob(f"{name}.*"):
-            if name not in names:
-                raise ConfigError(f"{file} holds report text from an earlier export. Delete it, or name a new folder.")
+    refuse_text(output, [name for name in WITH_TEXT if name not in names])
     return form or "csv", True
 
 

@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 import psycopg2
 from sqlalchemy import Connection
 
+from extractor.analysis.confined import confined
+from extractor.analysis.deidentified import TREATMENTS, Deidentified
 from extractor.analysis.dictionary import read_dictionary
 from extractor.analysis.tables import COUNTING, REPORTED, WITH_TEXT
 from extractor.errors import ConfigError, InputError
@@ -76,7 +78,7 @@ class _Blocks:
             self._rows, self._size = [], 0
 
 
-def table_names(asked: Sequence[str], *, with_text: bool) -> list[str]:
+def table_names(asked: Sequence[str], *, with_text: bool, deidentify: bool) -> list[str]:
     """Those asked for, or else all. `with_text` adds the tables of report text, unless one of them is named."""
     names = [name.strip().lower().removeprefix("registry.") for each in asked for name in each.split(",")]
     for name in names:
@@ -84,24 +86,30 @@ def table_names(asked: Sequence[str], *, with_text: bool) -> list[str]:
             raise ConfigError(f"{name} holds report text. Give --with-text to export it.")
         if name not in (*COUNTING, *REPORTED, *WITH_TEXT):
             raise ConfigError(f"There is no table {name!r} to export. There are {', '.join((*COUNTING, *REPORTED))}.")
+        if deidentify and name not in TREATMENTS:
+            raise ConfigError(f"{name} cannot be de-identified. These can: {', '.join(TREATMENTS)}.")
+    if deidentify:
+        return list(dict.fromkeys(names or TREATMENTS))
     if set(names) & set(WITH_TEXT):
         return list(dict.fromkeys(names))
     return list(dict.fromkeys([*(names or (*COUNTING, *REPORTED)), *(WITH_TEXT if with_text else ())]))
 
 
-def of_tables(connection: Connection, names: Sequence[str]) -> list[Selection]:
+def of_tables(connection: Connection, names: Sequence[str], hidden: Deidentified | None) -> list[Selection]:
     dictionary = read_dictionary(connection)
     selections = []
     for name in names:
         order = (COUNTING | REPORTED | WITH_TEXT)[name]
-        source, fields = _described(connection, f"SELECT * FROM registry.{name} ORDER BY {order}")
-        meanings = {column.name: column.meaning or "" for column in dictionary[name].columns}
+        # Pseudonyms order the rows too, since the order of the true ids would tell of them.
+        rows, table = (f"({hidden.select(name)}) t", hidden.table(name)) if hidden else (name, dictionary[name])
+        source, fields = _described(connection, f"SELECT * FROM {rows} ORDER BY {order}")
+        meanings = {column.name: column.meaning or "" for column in table.columns}
         fields = [field._replace(meaning=meanings[field.name]) for field in fields]
-        selections.append(Selection(name, source, _with_site(fields), connection, dictionary[name].meaning or ""))
+        selections.append(Selection(name, source, _with_site(fields), connection, table.meaning or ""))
     return selections
 
 
-def of_query(connection: Connection, file: Path) -> Selection:
+def of_query(connection: Connection, file: Path, hidden: Deidentified | None) -> Selection:
     from extractor.source.decoding import decoded
 
     query = decoded(io.BytesIO(file.read_bytes()), str(file), None).read()
@@ -110,12 +118,16 @@ def of_query(connection: Connection, file: Path) -> Selection:
     if semicolon and not any(line.partition("--")[0].strip() for line in rest.splitlines()):
         query = body
     try:
+        if hidden:
+            with _cursor(connection) as cursor:
+                query = confined(cursor, query, hidden)
         source, fields = _described(connection, query)
     except psycopg2.errors.InsufficientPrivilege:
         raise
     except (psycopg2.ProgrammingError, psycopg2.DataError, psycopg2.NotSupportedError) as error:
         # No row has been read, so the message quotes none.
-        raise InputError(f"{file} must hold one SELECT query: {error.diag.message_primary}.") from None
+        wanted = "one SELECT query" + " of the de-identified columns" * bool(hidden)
+        raise InputError(f"{file} must hold {wanted}: {error.diag.message_primary}.") from None
     names = [field.name for field in fields]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{file} gives two columns the name {twice[0]}. Rename one with AS.")
