@@ -86,7 +86,7 @@ class Resources:
                 *[_extension(f"{_CORE}condition-assertedDate", valueDateTime=case.confirmed_date)]
                 * bool(case.confirmed_date),
                 *[_extension(f"{_MCODE}histology-morphology-behavior", valueCodeableConcept=histology)]
-                * bool(case.morphology),
+                * bool(case.morphology and case.tumor_id),
             ],
             identifier=[_identifier("case", case.case_id)], recordedDate=case.suspected_date, stage=stage,
             bodySite=[_filled(extension=side, **_concept(terms.place(case)))],
@@ -142,8 +142,9 @@ class Resources:
         )  # fmt: skip
 
     def _of_staging(self, case: Any, part: str, profile: str, term: Term, **rest: Any) -> Resource:
+        status = "final" if case.status == "confirmed" else "preliminary"
         return self._resource(
-            "Observation", (case.case_id, part), profile, status="final" if case.status == "confirmed" else "preliminary",
+            "Observation", (case.case_id, part), profile, status=status,
             category=[_IMAGING], code=_concept(term), subject=self._subject(case), effectiveDateTime=case.stage_date,
             **rest, derivedFrom=[_report(case.stage_report_id)],
         )  # fmt: skip

@@ -193,7 +193,8 @@ class _Cdm:
         self._add(
             "measurement", names, person_id=person, measurement_concept_id=concept, measurement_date=day,
             measurement_type_concept_id=self._concepts.fixed("nlp"), measurement_source_value=source[:_SOURCE_VALUE],
-            measurement_event_id=condition, meas_event_field_concept_id=self._concepts.fixed(f"{_CONDITION}_id"), **rest,
+            measurement_event_id=condition, meas_event_field_concept_id=self._concepts.fixed(f"{_CONDITION}_id"),
+            **rest,
         )  # fmt: skip
 
     def _quantity(self, size: float, unit: str) -> dict[str, Any]:

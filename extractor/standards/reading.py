@@ -1,6 +1,7 @@
 """The registry's rows as the standards need them, streamed. They come from final reports, with corrections."""
 
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 from sqlalchemy import Connection, text
@@ -144,6 +145,9 @@ class Reading:
     def _rows(self, query: str, at_once: int = _ROWS_AT_ONCE) -> Iterator[Any]:
         query = self._hidden.around(query) if self._hidden else query
         options = {"no_parameters": True, "stream_results": True}
-        for rows in self._connection.exec_driver_sql(query, execution_options=options).partitions(at_once):
-            yield from rows
+        result = self._connection.exec_driver_sql(query, execution_options=options)
+        names = list(result.keys())
+        for rows in result.partitions(at_once):
+            # SQLAlchemy's own rows have an attribute t, which would hide the column.
+            yield from (SimpleNamespace(**dict(zip(names, row, strict=True))) for row in rows)
             self._advance(len(rows))
