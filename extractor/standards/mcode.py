@@ -76,18 +76,13 @@ class Resources:
         )  # fmt: skip
 
     def _primary(self, case: Any, group: Resource | None) -> Resource:
-        histology = {"text": f"ICD-O-3 {case.morphology}"}
+        asserted = _extension(f"{_CORE}condition-assertedDate", valueDateTime=case.confirmed_date)
         side = case.side and [_extension(f"{_MCODE}laterality-qualifier", **_value(CODES["sides"][case.side]))]
         stage = group and [_filled(summary=group.get("valueCodeableConcept"), assessment=[_to(group)])]
         return self._condition(
             case, (case.case_id,), "primary-cancer-condition", terms.primary(case), case.report_id,
             {"suspected": "provisional", "confirmed": "confirmed", "ruled_out": "refuted"}[case.status],
-            extension=[
-                *[_extension(f"{_CORE}condition-assertedDate", valueDateTime=case.confirmed_date)]
-                * bool(case.confirmed_date),
-                *[_extension(f"{_MCODE}histology-morphology-behavior", valueCodeableConcept=histology)]
-                * bool(case.morphology and case.tumor_id),
-            ],
+            extension=[asserted] * bool(case.confirmed_date),
             identifier=[_identifier("case", case.case_id)], recordedDate=case.suspected_date, stage=stage,
             bodySite=[_filled(extension=side, **_concept(terms.place(case)))],
         )  # fmt: skip

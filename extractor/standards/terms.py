@@ -18,7 +18,8 @@ def place(row: Any) -> Term:
 
 
 def primary(case: Any) -> Term:
-    return TERMS["primary"] | {"icd10cm": place(case)["cancer"]}
+    morphology = f", ICD-O-3 {case.morphology}" * bool(case.morphology and case.tumor_id)
+    return TERMS["primary"] | {"text": TERMS["primary"]["text"] + morphology, "icd10cm": place(case)["cancer"]}
 
 
 def metastasis(spread: dict[str, Any]) -> Term:

@@ -105,11 +105,12 @@ def _in_file(folder: Path, name: str, wanted: dict[str, Collection[Any]]) -> lis
     if missing := [each for each in _COLUMNS[name] if each not in names]:
         raise InputError(f"The first line of {path} names no column {missing[0]}. Give the file as Athena wrote it.")
     reading = csv.ReadOptions(column_names=names, skip_rows=1, use_threads=False)
+    parsing = csv.ParseOptions(delimiter=delimiter, quote_char=quote)
     converting = csv.ConvertOptions(include_columns=_COLUMNS[name], column_types=dict.fromkeys(names, pa.string()))
     sets = {each: pa.array(map(str, values), pa.string()) for each, values in wanted.items()}
     found: set[tuple[str, ...]] = set()
     try:
-        for block in csv.open_csv(path, reading, csv.ParseOptions(delimiter, quote), converting):
+        for block in csv.open_csv(path, reading, parsing, converting):
             for each, values in sets.items():
                 found.update(
                     tuple(row.values()) for row in block.filter(compute.is_in(block[each], values)).to_pylist()

@@ -63,7 +63,7 @@ def test_a_confirmed_cancer_has_its_stage_before_treatment_and_its_later_spread(
         "2022-01-05",
     )
     (primary,) = of_patient(resources, "ana", "primary-cancer-condition")
-    assert codes(primary["verificationStatus"]) == ["confirmed"] and "8140/3" in str(primary["extension"])
+    assert codes(primary["verificationStatus"]) == ["confirmed"] and "8140/3" in primary["code"]["text"]
     assert (codes(primary["code"]), codes(primary["bodySite"][0])) == (["93880001", "C34.11"], ["42400003"])
     (group,) = of_patient(resources, "ana", "tnm-stage-group")
     assert (group["status"], group["effectiveDateTime"], codes(group["method"])) == (
@@ -130,4 +130,4 @@ def test_every_category_has_a_code_but_those_for_which_none_is_verified():
     order = schema("guidelines/tnm")["order"]
     assert [value for part in "tnm" for value in order[part] if not stage_value(part, value)["snomed"]] == []
     assert stage_value("m", "M1c2") == {"text": "cM1c2", "snomed": CODES["stage_values"]["M1c"]}
-    assert {each for each in schema("guidelines/lung_rads")["order"] if not lung_rads(each)["radlex"]} == {"0", "4"}
+    assert {each for each in schema("guidelines/lung_rads")["order"] if not lung_rads(each)["radlex"]} == {"0"}
