@@ -29,5 +29,8 @@ def into_new_registry(command: str, inputs: Inputs, language: str, count: int) -
 
 
 def on_registry(postgres: EmbeddedPostgres, *arguments: object) -> Timing:
-    server = int(next(postgres.folder.glob("data-*/postmaster.pid")).read_text().split()[0])
-    return timed([CTREG, *arguments], server=server)
+    return timed([CTREG, *arguments], server=server_pid(postgres))
+
+
+def server_pid(postgres: EmbeddedPostgres) -> int:
+    return int(next(postgres.folder.glob("data-*/postmaster.pid")).read_text().split()[0])
