@@ -12,4 +12,4 @@ class Account:
 
     def remarks(self) -> list[str]:
         kinds = {"Left out": self.left_out, "Unmapped": self.unmapped}
-        return [f"{kind}: {count:,} {what}." for kind, counts in kinds.items() for what, count in counts.items()]
+        return [f"{kind} ({count:,}): {what}." for kind, counts in kinds.items() for what, count in counts.items()]

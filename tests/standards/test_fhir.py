@@ -99,7 +99,7 @@ def test_a_case_goes_by_its_status(ward, exported):
     assert [each["status"] for each in of_patient(resources, "ben", "tnm-stage-group")] == ["preliminary"]
     assert "Left lung, hilum or main bronchus" in str(of_patient(resources, "ben", "tumor"))
     assert of_patient(resources, "cy", "tnm-stage-group") == of_patient(resources, "cy", "cancer-patient") == []
-    assert "Left out: 1 cases that are neither staged nor confirmed" in exported.said
+    assert "Left out (1): cases that are neither staged nor confirmed" in exported.said
     assert of_patient(resources, "old", "Observation")[-1]["valueCodeableConcept"] == {"text": "0"}
     assert "early" not in json.dumps(resources)
 

@@ -26,7 +26,7 @@ def test_exports_are_valid_and_have_one_lead_a_case(demo, ward, exported):
         assert naaccr_faults((folder / "leads.xml").read_bytes()) == []
         named = {(each["patientIdNumber"], each["tumorRecordNumber"]) for each in leads(folder)}
         assert [(len(named),)] == site.rows("SELECT count(*) FROM registry.cases WHERE status <> 'ruled_out'")
-    assert "Left out: 1 cases that are ruled out." in exported.said
+    assert "Left out (1): cases that are ruled out." in exported.said
 
 
 @pytest.mark.parametrize(

@@ -105,13 +105,13 @@ def test_concepts_come_from_the_sites_vocabulary(ward, cdm, exported, tmp_path):
         ("0", "", "9.0", "2020-03-01"),  # its concept is of another domain
     ]  # fmt: skip
     assert of_person(folder, "ben", "measurement", *columns)[0][:2] == ("6", "cT3")
-    assert "Unmapped: 5 T, N, M and stage groups, since the vocabulary has no standard concept" in exported.said
+    assert "Unmapped (5): T, N, M and stage groups, since the vocabulary has no standard concept" in exported.said
     same = exported(ward, "omop", "--vocabulary", cdm, "--vocabulary-schema", "vocabulary")
     assert [file.name for file in folder.iterdir() if file.read_bytes() != (same / file.name).read_bytes()] == []
 
     folder = exported(ward, "omop", "--vocabulary", athena(tmp_path / "small", [CONCEPTS[-2]]))
     assert of_person(folder, "ben", "person", "gender_concept_id") == [("0",)]
-    assert "1 uses of the concept 8507 (male), which the vocabulary lacks" in exported.said
+    assert "(1): uses of the concept 8507 (male), which the vocabulary lacks" in exported.said
 
 
 def test_it_says_what_it_leaves_out(ward, exported):
@@ -125,10 +125,10 @@ def test_it_says_what_it_leaves_out(ward, exported):
     assert of_person(folder, "ana", "observation", "value_as_string") == [("4A",)]
     assert "C34" not in str(of_person(folder, "cy", "condition_occurrence", "condition_source_value"))
     assert {
-        "Left out: 1 patients with neither a birth date nor an age.", "Left out: 1 patients with no dated exam.",
-        "Left out: 2 cancers of those patients.", "Left out: 1 cancers with no patient id.",
-        "Left out: 1 cases that are ruled out.", "Left out: 1 cases that are neither staged nor confirmed.",
-        "Unmapped: 2 cancers, since no --vocabulary was given.",
+        "Left out (1): patients with neither a birth date nor an age.", "Left out (1): patients with no dated exam.",
+        "Left out (2): cancers of those patients.", "Left out (1): cancers with no patient id.",
+        "Left out (1): cases that are ruled out.", "Left out (1): cases that are neither staged nor confirmed.",
+        "Unmapped (2): cancers, since no --vocabulary was given.",
     } <= set(exported.said.splitlines())  # fmt: skip
     assert not (folder / "note.csv").exists()
     assert rows_in(exported(ward, "omop", "--with-text") / "note.csv")[0]["note_text"].endswith(MARKER)
