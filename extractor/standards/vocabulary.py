@@ -13,8 +13,8 @@ from extractor.databases import connect, engine_for, first_line, parse_url
 from extractor.errors import ConfigError, InputError
 
 Code = tuple[str, str]  # a vocabulary_id and a concept_code
-# A table's rows, as texts, that have one of the given values in one of the given columns.
-Select = Callable[[str, dict[str, Collection[Any]]], list[tuple[str, ...]]]
+# A table's rows that have one of the given values in one of the given columns.
+Select = Callable[[str, dict[str, Collection[Any]]], list[tuple[Any, ...]]]
 
 _ROLE = "vocabulary"
 _COLUMNS = {
@@ -40,7 +40,7 @@ class Vocabulary:
         unstandard = [each.id for each in self._by_code.values() if not each.is_standard]
         for source, target, relationship, invalid in rows("concept_relationship", {"concept_id_1": unstandard}):
             if relationship == "Maps to" and not invalid:
-                self._maps_to[int(source)].append(int(target))
+                self._maps_to[source].append(target)
         targets = [target for each in self._maps_to.values() for target in each]
         self._by_id = {each.id: each for each in [*found, *_concepts(rows, {"concept_id": targets})]}
 
@@ -68,18 +68,18 @@ def read_vocabulary(where: str, schema: str | None, codes: Collection[Code], ids
 
 def _concepts(rows: Select, wanted: dict[str, Collection[Any]]) -> list[Concept]:
     return [
-        Concept(int(number), (vocabulary, code), domain, standard == "S")
+        Concept(number, (vocabulary, code), domain, standard == "S")
         for number, vocabulary, code, domain, standard in rows("concept", wanted)
     ]
 
 
 @contextmanager
 def _in_database(url: str, schema: str | None) -> Iterator[Select]:
-    def rows(name: str, wanted: dict[str, Collection[Any]]) -> list[tuple[str, ...]]:
+    def rows(name: str, wanted: dict[str, Collection[Any]]) -> list[tuple[Any, ...]]:
         source = table(name, *map(column, _COLUMNS[name]), schema=schema)
         query = select(source).where(or_(*(source.c[each].in_(sorted(values)) for each, values in wanted.items())))
         try:
-            return [tuple("" if cell is None else str(cell) for cell in row) for row in connection.execute(query)]
+            return [tuple(row) for row in connection.execute(query)]
         except DBAPIError as error:
             raise ConfigError(
                 f"Cannot read the vocabulary: {first_line(error)}. --vocabulary-schema names the schema that has it."
@@ -89,7 +89,7 @@ def _in_database(url: str, schema: str | None) -> Iterator[Select]:
         yield rows
 
 
-def _in_file(folder: Path, name: str, wanted: dict[str, Collection[Any]]) -> list[tuple[str, ...]]:
+def _in_file(folder: Path, name: str, wanted: dict[str, Collection[Any]]) -> list[tuple[Any, ...]]:
     """Read in blocks, since these files have tens of millions of rows."""
     import pyarrow as pa
     from pyarrow import compute, csv
@@ -100,15 +100,16 @@ def _in_file(folder: Path, name: str, wanted: dict[str, Collection[Any]]) -> lis
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         header = file.readline().lower()
     # Athena's files have tabs, and a quotation mark in them is part of the name.
-    delimiter, quote = ("\t", False) if "\t" in header else (",", '"')
+    delimiter, quote = ("\t", '"' in header and '"') if "\t" in header else (",", '"')
     names = [each.strip().strip('"') for each in header.split(delimiter)]
     if missing := [each for each in _COLUMNS[name] if each not in names]:
         raise InputError(f"The first line of {path} names no column {missing[0]}. Give the file as Athena wrote it.")
     reading = csv.ReadOptions(column_names=names, skip_rows=1, use_threads=False)
     parsing = csv.ParseOptions(delimiter=delimiter, quote_char=quote)
-    converting = csv.ConvertOptions(include_columns=_COLUMNS[name], column_types=dict.fromkeys(names, pa.string()))
-    sets = {each: pa.array(map(str, values), pa.string()) for each, values in wanted.items()}
-    found: set[tuple[str, ...]] = set()
+    types = {each: pa.int64() if each.startswith("concept_id") else pa.string() for each in _COLUMNS[name]}
+    converting = csv.ConvertOptions(include_columns=_COLUMNS[name], column_types=types)
+    sets = {each: pa.array(values, types[each]) for each, values in wanted.items()}
+    found: set[tuple[Any, ...]] = set()
     try:
         for block in csv.open_csv(path, reading, parsing, converting):
             for each, values in sets.items():
@@ -117,4 +118,4 @@ def _in_file(folder: Path, name: str, wanted: dict[str, Collection[Any]]) -> lis
                 )
     except pa.ArrowInvalid as error:
         raise InputError(f"{path} cannot be read: {error}. Give the file as Athena wrote it.") from None
-    return sorted(found)
+    return list(found)
