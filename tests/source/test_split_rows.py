@@ -55,3 +55,15 @@ def test_a_footer_costs_no_report(read, footer):
 def test_a_quoted_row_is_whole_whatever_follows(read):
     reports = read('report_id,text\n1,"Clear.\nNo mass."\nEnd of part one\nthe other,"Clear, too."\n')
     assert [each.report_id for each in reports if not each.fault] == ["1", "the other"]
+
+
+@pytest.mark.parametrize("ids", [("r1", "r2"), ("1001", "1002"), ("CT-24-1", "CT-24-2")])
+@pytest.mark.parametrize("line", ["T2aN0M0,likely cancer", "4R, 14 mm", "T4, lytic", "3.2cm,考虑肺癌", "42x31mm,solid"])
+def test_a_line_that_only_starts_like_an_id_is_no_report(read, ids, line):
+    reports = read(f"report_id,text\n{ids[0]},A mass.\n{line}\n{ids[1]},Clear.\n")
+    assert [(each.report_id, bool(each.fault)) for each in reports] == [(ids[0], 1), ("a.csv:3", 1), (ids[1], 0)]
+
+
+def test_a_decimal_comma_makes_no_id(read):
+    reports = read("report_id,text\nr1,Masa de\n3,5 cm en el LSD.\nr2,5 mm nodule.\n")
+    assert [each.report_id for each in reports if not each.fault] == ["r2"]

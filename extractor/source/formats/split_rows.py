@@ -9,8 +9,12 @@ from extractor.source.formats.tables import Cells, is_blank
 from extractor.source.rows import Row
 
 _MOST_FOOTER_ROWS = 30
+_MOST_SHAPES = 1000
 # A lower-case word after a space, words without a number, the end of a clause, or a run of Chinese.
 _WORDING = re.compile(r"\s[a-zà-ÿ]{2}|^[^\d\s]+\s\D+$|[:.]$|:\s|[：。，；、]|[\u4e00-\u9fff]{3}")
+# A size or a stage, either of which may open a line of a report.
+_VALUE = re.compile(r"(?i)[\d.x×* ]+ ?(?:[cm]m|hu|%)|[cpyr]*T[0-4x][a-c]? ?N[0-3x].*")
+_DECIMAL_COMMA = re.compile(r"\d\d?,\d ?(?:[cm]m\b|[x×] ?\d)")
 
 
 class Line(NamedTuple):
@@ -25,6 +29,8 @@ class SplitRows:
         self._text_place = min(place for field, place in layout.items() if field in TEXTS)
         self._id_comes_first = layout["report_id"] < self._text_place
         self._ids_are_words: bool | None = None  # as the first whole row tells
+        self._id_shapes: set[str] = set()
+        self._are_cells_padded = False
 
     def marked(self, lines: Iterable[Line]) -> Iterator[Row]:
         """A row for each line. A piece of a text gets a fault and no cells, and the row that it is part of a fault."""
@@ -61,6 +67,8 @@ class SplitRows:
             return False
         # A comma in a sentence, unlike one between cells, has a space after it.
         has_spaced_comma = any(str(cell).startswith(" ") for cell in line.cells[1:])
+        if may_go_on and self._id_comes_first and not line.is_quoted and self._only_starts_like_a_row(line, key):
+            return True
         is_wording = bool(_WORDING.search(key.strip())) or (has_spaced_comma and not any(map(str.isdigit, key)))
         if is_wording and not line.is_quoted:
             if self._ids_are_words is False:
@@ -69,7 +77,19 @@ class SplitRows:
                 return True
         if self._ids_are_words is None:
             self._ids_are_words = is_wording
+        if len(self._id_shapes) < _MOST_SHAPES:
+            self._id_shapes.add(_shape(key))
+        self._are_cells_padded |= _has_space_after_first_cell(line)
         return False
+
+    def _only_starts_like_a_row(self, line: Line, key: str) -> bool:
+        """Such as `T2N0, likely` or `3,5 cm`, judged by the whole rows before it."""
+        is_prose = (
+            (_has_space_after_first_cell(line) and not self._are_cells_padded)
+            or _VALUE.fullmatch(key.strip())
+            or _DECIMAL_COMMA.match(",".join(map(str, line.cells[:2])))
+        )
+        return bool(is_prose) and _shape(key) not in self._id_shapes
 
     def _key(self, line: Line) -> str:
         """The cell that would be the id. The text's commas move an id that stands after it."""
@@ -89,6 +109,15 @@ class SplitRows:
         """Without the cells after the text, which hold words of the report."""
         cells = {field: cell for field, cell in row.cells.items() if self._layout[field] <= self._text_place}
         return Row(row.place, cells, _fault(cause))
+
+
+def _has_space_after_first_cell(line: Line) -> bool:
+    return any(str(cell).startswith(" ") for cell in line.cells[1:2])
+
+
+def _shape(key: str) -> str:
+    """CT001 and CT17 have the same."""
+    return re.sub(r"\d+", "0", key)
 
 
 def _fault(cause: str) -> str:
