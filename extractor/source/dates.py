@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, TypeGuard
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -35,8 +35,11 @@ class AmbiguousDateError(ValueError):
     """Day and month could be either way round."""
 
 
-def to_datetime(value: object, order: DateOrder | None = None) -> datetime | None:
-    """The value as a time, naive or aware as it came. Raises ValueError where it is not one."""
+def to_datetime(value: object, order: DateOrder | None = None, century: int | None = None) -> datetime | None:
+    """The value as a time, naive or aware as it came. Raises ValueError where it is not one.
+
+    A year of two digits is in `century`, such as 1900, or else is one in which an exam can have been.
+    """
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
@@ -50,13 +53,18 @@ def to_datetime(value: object, order: DateOrder | None = None) -> datetime | Non
     if compact := _COMPACT.fullmatch(written):
         year, month, day_of_month, clock, zone = compact.groups("")
         return datetime.fromisoformat(f"{year}{month}{day_of_month}T{clock or '00'}{zone.upper()}")
-    day, rest = _split_day(written, order)
+    day, rest = _split_day(written, order, century)
     return datetime.fromisoformat(f"{day}T{_iso_time(rest.lstrip(' ,t:'))}")
 
 
 def is_plausible(day: date, *, of_birth: bool) -> bool:
     """Systems write 1900-01-01, 1970-01-01 or 9999-12-31 where they have no date."""
     return (day > _NO_BIRTH_DATE if of_birth else day >= _FIRST_CT) and day.year <= date.today().year + 1
+
+
+def tells_order(field: str, cell: object) -> TypeGuard[str]:
+    """A birth on 14/03/29 would pass for one in 2014, since no exam is in 2029."""
+    return isinstance(cell, str) and (field != "birth_date" or re.search(r"\d{4}", cell) is not None)
 
 
 def only_order(dates: Iterable[str]) -> DateOrder | None:
@@ -86,11 +94,11 @@ def _plain(written: str) -> str:
     return _WEEKDAY.sub("", unicodedata.normalize("NFKC", written).strip().lower())
 
 
-def _split_day(written: str, order: DateOrder | None) -> tuple[date, str]:
+def _split_day(written: str, order: DateOrder | None, century: int | None) -> tuple[date, str]:
     if found := _YEAR_FIRST.fullmatch(written):
         return date(int(found[1]), int(found[2]), int(found[3])), found[4]
     if found := _IN_ANY_ORDER.fullmatch(written):
-        readings = _readings(found[1], found[2], found[3])
+        readings = _readings(found[1], found[2], found[3], century)
         days = {day for each, day in readings.items() if order in (None, each)}
         if len(days) > 1:
             raise AmbiguousDateError
@@ -98,27 +106,26 @@ def _split_day(written: str, order: DateOrder | None) -> tuple[date, str]:
             return days.pop(), found[4]
     found = _NAMED_MONTH.fullmatch(written)
     if found and found[2][:3] in _MONTHS and bool(found[1]) != bool(found[3]):
-        return date(_year(found[4]), _MONTHS[found[2][:3]], int(found[1] or found[3])), found[5]
+        return date(_year(found[4], century), _MONTHS[found[2][:3]], int(found[1] or found[3])), found[5]
     raise ValueError("not a date")
 
 
 @lru_cache(maxsize=4096)
-def _readings(first: str, second: str, third: str) -> dict[DateOrder, date]:
+def _readings(first: str, second: str, third: str, century: int | None = None) -> dict[DateOrder, date]:
     ways: dict[DateOrder, tuple[str, str, str]] = {
         "dmy": (third, second, first), "mdy": (third, first, second), "ymd": (first, second, third),
     }  # fmt: skip
     readings = {}
     for order, (year, month, day) in ways.items():
         with suppress(ValueError):
-            readings[order] = date(_year(year), int(month), int(day))
+            readings[order] = date(_year(year, century), int(month), int(day))
     return readings
 
 
-def _year(digits: str) -> int:
-    """Two digits are a year since the first CT scanners, and not one to come."""
+def _year(digits: str, century: int | None) -> int:
     if len(digits) == 4:
         return int(digits)
-    year = int(digits) + (1900 if int(digits) >= 75 else 2000)
+    year = int(digits) + (century or (1900 if int(digits) >= 75 else 2000))
     if len(digits) != 2 or year > date.today().year:
         raise ValueError("not a year")
     return year

@@ -5,12 +5,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from datetime import date
 from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any
 
 from extractor.resources import schema
+from extractor.source.ages import read_age, read_birth_date, years_between
 from extractor.source.dates import AmbiguousDateError, DateOrder, is_plausible, to_datetime
 from extractor.source.report import Report
 
@@ -26,13 +26,6 @@ _NULL_WORDS = frozenset(
 _UNKNOWN_WORDS = frozenset({"unknown", "/", "无", "未知", "不详", "desconocido", "desconocida"})
 # One of these that cannot be read is null, and costs the report nothing.
 _DISPENSABLE = frozenset({"updated_at", "age", "procedure", "birth_date", "sex", "death_date"})
-_AGE = re.compile(
-    r"(?P<over>>)?[≥>=\s]*(?P<number>\d{1,3})(?:[.,]\d+)?[-+\s]*"
-    r"(?:(?P<months>m|mos?|months?|个?月|mes(?:es)?)|(?P<weeks>w|weeks?)|(?P<days>d|days?|天|días)"
-    r"|y|y[./]?o\.?|yrs?|years?(?:[- ]old)?|周?[岁歲](?:\d+个?月|以上)?|a|años)?\+?"
-)
-_IN_A_YEAR = {"months": 12, "weeks": 52, "days": 365}
-_MAX_AGE = 130
 _MAX_KEY_LENGTH = 200  # far beyond any real id, and well within what a database can index
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _EXPECTED = {
@@ -60,7 +53,7 @@ def to_report(row: Mapping[str, object], place: str, date_order: DateOrder | Non
         if (field := field_named(column)) is None:
             continue
         try:
-            value = _read(field, cell, date_order)
+            value = _written_date(cell) if field == "birth_date" else _read(field, cell, date_order)
         except ValueError as error:
             if field not in _DISPENSABLE:
                 faults.append(_fault(field, error))
@@ -69,11 +62,11 @@ def to_report(row: Mapping[str, object], place: str, date_order: DateOrder | Non
             faults.append(f"bad_row: two columns are named {field}; rename one")
     if "report_id" not in values:
         faults.append("no_id: the row has no report_id")
-    born, examined = values.get("birth_date"), values.get("exam_date")
-    if born and examined and born > examined:
-        del values["birth_date"]
-    elif born and examined:
-        values.setdefault("age", _years_between(born, examined))
+    if "birth_date" in values:
+        examined = values.get("exam_date")
+        values["birth_date"] = born = read_birth_date(values["birth_date"], date_order, examined, values.get("age"))
+        if born and examined:
+            values.setdefault("age", years_between(born, examined))
     return Report(**{"report_id": place, "text": "", **values}, fault=faults[0] if faults else None)
 
 
@@ -104,11 +97,15 @@ def _read(field: str, cell: object, date_order: DateOrder | None) -> object:
     if _is_null(cell, field):
         return None
     if field == "updated_at" or field in DAYS:
-        moment = to_datetime(_key(cell) if isinstance(cell, float | Decimal) else cell, date_order)
+        moment = to_datetime(_written_date(cell), date_order)
         if moment is None or field == "updated_at":
             return moment
         return moment.date() if is_plausible(moment.date(), of_birth=field == "birth_date") else None
     return _READERS.get(field, _key)(cell)
+
+
+def _written_date(cell: object) -> object:
+    return _key(cell) if isinstance(cell, float | Decimal) else cell
 
 
 def _fault(field: str, error: ValueError) -> str:
@@ -173,30 +170,12 @@ def _codes(field: str) -> dict[str, str]:
     return {letters(word): code for code, words in schema("input")["words"][field].items() for word in (code, *words)}
 
 
-def _age(value: object) -> int:
-    """In whole years. Of an open range, such as 90+, its start."""
-    found = _AGE.fullmatch(unicodedata.normalize("NFKC", _word(value)))
-    if not found:
-        raise ValueError("not an age")
-    in_a_year = next((count for unit, count in _IN_A_YEAR.items() if found[unit]), 1)
-    # 67M is more often a man of 67 than DICOM's 067M.
-    if found["months"] == "m" and len(found["number"]) < 3:
-        raise ValueError("not an age")
-    if (years := int(found["number"]) // in_a_year + (bool(found["over"]) and "=" not in found[0])) > _MAX_AGE:
-        raise ValueError("not an age")
-    return years
-
-
-def _years_between(first: date, last: date) -> int:
-    return last.year - first.year - ((last.month, last.day) < (first.month, first.day))
-
-
 _READERS: dict[str, Callable[[object], object]] = {
     "text": _text,
     "patient_id": _patient,
     "language": _language,
     "indication": _indication,
     "report_status": _word,
-    "age": _age,
+    "age": lambda value: read_age(_word(value)),
     "sex": _sex,
 }

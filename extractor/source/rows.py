@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from extractor.source.columns import TEXTS, Columns, Layout
-from extractor.source.dates import DateOrder, from_serial, is_ambiguous, only_order
+from extractor.source.dates import DateOrder, from_serial, is_ambiguous, only_order, tells_order
 from extractor.source.fields import DAYS, field_value, to_report
 from extractor.source.headings import SECTIONS, joined
 from extractor.source.report import Report
@@ -80,4 +80,4 @@ def _whole_text(cells: dict[str, object]) -> object:
 
 
 def _written_days(row: Row) -> list[str]:
-    return [cell for name in DAYS if isinstance(cell := row.cells.get(name), str)]
+    return [cell for name in DAYS if tells_order(name, cell := row.cells.get(name))]

@@ -15,7 +15,7 @@ from extractor.errors import ConfigError
 from extractor.resources import schema
 from extractor.source.columns import TEXTS, Columns
 from extractor.source.database import SourceDatabase, read_only_engine, rows_of, source_url
-from extractor.source.dates import is_ambiguous, only_order
+from extractor.source.dates import is_ambiguous, only_order, tells_order
 from extractor.source.fields import DAYS, field_value, letters
 from extractor.source.interface import Wanted
 from extractor.source.listing import written_key
@@ -71,7 +71,7 @@ def survey(given: SourceSettings) -> Survey:
     finally:
         engine.dispose()
     by_field = {field: cells[name] for field, name in columns.items() if name}
-    days = [cell for field in (*DAYS, "updated_at") for cell in by_field.get(field, ()) if isinstance(cell, str)]
+    days = [cell for field in (*DAYS, "updated_at") for cell in by_field.get(field, ()) if tells_order(field, cell)]
     guessed = {
         "date_order": given.date_order or only_order(days),
         "m_is_female": given.m_is_female or any(letters(str(cell)) in ("h", "v") for cell in by_field.get("sex", ())),

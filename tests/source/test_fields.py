@@ -124,3 +124,21 @@ def test_words_for_a_sex(word, sex):
 def test_a_birth_date_is_a_spreadsheet_s_number_where_the_exam_date_is():
     rows = [Row("here", {"exam_date": day, "birth_date": "18437"}) for day in ("45365", "2024-03-14")]
     assert [row_report(row, None).birth_date for row in rows] == [date(1950, 6, 23), None]
+
+
+@pytest.mark.parametrize(
+    ("written", "others", "year"),
+    [
+        ("14/03/52", {}, 1952),
+        ("14-MAR-52", {"exam_date": "2024-03-01"}, 1952),
+        ("14-MAR-24", {"exam_date": "2024-03-01"}, 1924),
+        ("14-MAR-05", {"exam_date": "2024-03-01"}, 2005),
+        ("14-MAR-20", {"exam_date": "2024-03-01", "age": "90+"}, 1920),
+        ("14-MAR-20", {"exam_date": "2024-03-01", "age": 3}, 2020),
+        ("14-MAR-20", {"exam_date": "2024-03-01"}, None),
+        ("14/03/29", {"exam_date": "2024-03-01"}, None),
+    ],
+)
+def test_a_birth_year_of_two_digits_gets_the_century_that_fits(written, others, year):
+    report = to_report({"report_id": "r1", "birth_date": written, **others}, "row 1")
+    assert report.birth_date == (year and date(year, 3, 14))
