@@ -12,7 +12,7 @@ from extractor.source.addenda import with_addendum
 from extractor.source.fields import is_placeholder
 from extractor.source.procedures import is_chest_ct
 from extractor.source.report import Report
-from extractor.source.wording import is_remark, likeness, mentions
+from extractor.source.wording import is_remark, likeness, mentions, stands_alone
 
 MOST_REPORTS_OF_AN_EXAM = 50
 _TITLE = 50  # characters
@@ -93,7 +93,7 @@ def _place(members: list[Report], refused: Collection[str]) -> Iterator[Placed]:
     while len(claims) > 1:
         if claims[-1].report_id in refused:
             yield Placed(claims.pop())
-        elif is_remark(claims[-1].text) and not all(is_remark(each.text) for each in claims):
+        elif _only_adds(claims[-1], claims[:-1]):
             notes.append(claims.pop())
         else:
             break
@@ -102,6 +102,22 @@ def _place(members: list[Report], refused: Collection[str]) -> Iterator[Placed]:
     yield from (Placed(report, "superseded", body.report_id) for report in earlier)
     yield from (Placed(report, "joined", body.report_id, on_trial=report in notes) for report in addenda)
     yield Placed(reduce(with_addendum, addenda, body), on_trial=bool(earlier))
+
+
+def _only_adds(later: Report, earlier: list[Report]) -> bool:
+    """Whether a row that is not marked as an addendum is one all the same."""
+    if not (reports := [each for each in earlier if not is_remark(each.text)]):
+        return False
+    signed = [each for each in reports if each.report_status != "preliminary" and stands_alone(each.text)]
+    return is_remark(later.text) or bool(
+        signed and not stands_alone(later.text) and not _is_version(later.text, reports)
+    )
+
+
+def _is_version(text: str, reports: list[Report]) -> bool:
+    return bool(is_chest_ct(text[:_TITLE])) or any(
+        likeness(text, each.text) >= _LIKENESS_OF_VERSIONS for each in reports
+    )
 
 
 def _taken_back(cancelled: Report, earlier: list[Report]) -> list[Report]:
@@ -117,9 +133,5 @@ def _taken_back(cancelled: Report, earlier: list[Report]) -> list[Report]:
     if mentions(text, "addendum"):
         return addenda[-1:] if mentions(text, "withdrawal") else []
     is_notice = mentions(text, "withdrawal") or not (mentions(text, "description") or mentions(text, "handling"))
-    is_report = (
-        not any(report.report_status in ("final", None) for report in earlier)
-        or is_chest_ct(text[:_TITLE])
-        or any(likeness(text, report.text) >= _LIKENESS_OF_VERSIONS for report in earlier)
-    )
+    is_report = not any(report.report_status in ("final", None) for report in earlier) or _is_version(text, earlier)
     return earlier if is_notice or is_report else []

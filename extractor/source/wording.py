@@ -7,6 +7,8 @@ from typing import Literal
 
 from extractor.resources import schema
 
+Kind = Literal["handling", "description", "observation", "reference", "withdrawal", "addendum"]
+
 _SENTENCE_END = re.compile(r"\n\s*\n|[。；;]|(?<!\bdr)(?<!\bdra)\.\s")
 _HEADING = re.compile(r"^[ \t]*([^\n:：]{2,25})[:：]", re.MULTILINE)
 _OPENING, _LONGEST_REMARK = 30, 300  # characters
@@ -25,7 +27,7 @@ def pattern(file: str, kind: str) -> re.Pattern[str]:
     return re.compile("|".join(schema(file)[kind]), re.ASCII)
 
 
-def mentions(text: str, kind: Literal["handling", "description", "withdrawal", "addendum"]) -> bool:
+def mentions(text: str, kind: Kind) -> bool:
     return pattern("exam_rows", kind).search(bare(text)) is not None
 
 
@@ -40,6 +42,16 @@ def is_remark(text: str) -> bool:
         return True
     first = next(each for each in _sentences(text) if mentions(each, "description") or mentions(each, "handling"))
     return len(text) < _LONGEST_REMARK and mentions(first, "handling")
+
+
+def stands_alone(text: str) -> bool:
+    """Whether it has the form of a report, which "The patient knows of the lung mass" lacks, whatever its words."""
+    if (
+        len(text.encode()) >= _LONGEST_REMARK or len(sections(text)) > 1
+    ):  # as bytes, since Chinese is three times as dense
+        return True
+    first = next((each for each in _sentences(text) if mentions(each, "description")), "")
+    return mentions(text, "observation") and not mentions(first, "reference")
 
 
 def _sentences(text: str) -> list[str]:

@@ -102,6 +102,19 @@ def test_an_addendum_without_a_patient_joins_only_where_it_is_plain_whose_it_is(
         (f"ADDENDUM: {AMENDMENT}", [None, "joined"]),
         ("CT chest\nLungs: clear\nPleura: normal\nSigned by A. Lee", ["superseded", None]),
         ("Normal study.", ["superseded", None]),
+        ("Lung cancer MDT on 5 March.", [None, "joined"]),
+        (
+            "Comparison with the outside CT is now available: the mass is unchanged, with no new nodule.",
+            [None, "joined"],
+        ),
+        ("The right upper lobe mass measures 24 mm.", [None, "joined"]),
+        ("更正：肿块大小应为24mm。", [None, "joined"]),
+        ("患者因右肺肿块已转胸外科。", [None, "joined"]),
+        ("Corrección: la masa está en el lóbulo superior izquierdo.", [None, "joined"]),
+        ("The lungs show a 5 mm nodule.", ["superseded", None]),
+        ("Impression: Left lower lobe pneumonia.", ["superseded", None]),
+        ("左肺下叶见结节。", ["superseded", None]),
+        ("Nódulo de 8 mm en el lóbulo inferior izquierdo.", ["superseded", None]),
     ],
 )
 def test_only_a_report_supersedes_a_report(later, expected):
@@ -118,6 +131,10 @@ def test_only_a_report_supersedes_a_report(later, expected):
 )
 def test_what_a_cancelled_row_takes_with_it(cancelled, expected):
     assert parts(exam("final", "addendum", "cancelled", texts=[MASS, AMENDMENT, cancelled])) == expected
+
+
+def test_a_final_report_supersedes_its_draft_however_terse():
+    assert parts(exam("preliminary", "final", texts=[MASS, "Left lower lobe pneumonia."])) == ["superseded", None]
 
 
 def test_cancelling_the_final_report_does_not_bring_back_its_draft_or_its_addendum():

@@ -7,7 +7,7 @@ NAMES = {
     True: """CT CHEST W/O CONTRAST; CT_CHEST_ABD_PELVIS; CTCHWO; CTA Pulmonary; CTPA; CT C/A/P; CT CH/ABD/PEL; HRCT;
         LDCT lung screening; PET/CT skull base to mid-thigh; CT chest and thoracic spine; CT neck, thorax; 71250;
         TC de tórax; TAC toracoabdominal; AngioTC pulmonar; TCAR; 胸部CT平扫; 胸腹部CT增强; 肺动脉CTA; 胸部ＣＴ""",
-    False: """XR CHEST 2 VIEWS; CXR; Chest PA and lateral; MRI chest; US thyroid; CT HEAD; CT ABDOMEN PELVIS W;
+    False: """XR CHEST 2 VIEWS; CXR; Chest PA; Portable chest; MRI chest; US thyroid; CT HEAD; CT ABDOMEN PELVIS W;
         CTABDPEL; CT thoracic spine; PET/CT brain; 71046; 74177; Rx de tórax; Radiografía de tórax; TC de abdomen;
         TC columna torácica; 胸部正位片; 胸部DR; 头颅CT; 胸椎CT; 上腹部CT增强""",
     None: "CT; Chest; IMG2041; Abdomen; CT guided lung biopsy; CT neck to pelvis; CT coronary angiogram; 平扫; PET/CT",
