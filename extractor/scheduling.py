@@ -8,7 +8,7 @@ import math
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
@@ -65,18 +65,20 @@ LOADING_PARAMS = {
 def plan(params: Mapping[str, Any], *, backfill: bool = False) -> list[Share]:
     """At least one share, since Airflow skips whatever follows an empty mapping."""
     from extractor.loading import jobs
+    from extractor.loading.outcome import preparing
     from extractor.registry.plan import Scope
 
-    with _as_a_task():
+    with _as_a_task(), ExitStack() as stack:
         if backfill:
             first, last = (date.fromisoformat(params[name]) if params[name] else None for name in ("from", "to"))
             scope = jobs.backfill_scope(first, last, force=params["force"])
         else:
             scope = Scope(everything=params["full"])
-        settings = _settings()
+        with preparing(scope, _url("ctreg_registry"), None):
+            settings = _settings()
+            extractor = stack.enter_context(_extractor(settings, "cpu"))
         options = jobs.Options(**{name: params[name] for name in LOADING_PARAMS if name != "tasks"})
-        with _extractor(settings, "cpu") as extractor:
-            run_id, batches = jobs.start(settings, extractor, scope, options)
+        run_id, batches = jobs.start(settings, extractor, scope, options)
     tasks = params["tasks"] or max(_USUAL_TASKS, math.ceil(batches * options.batch_size / _REPORTS_A_TASK))
     shares = max(1, min(batches, tasks, _MOST_TASKS))
     return [Share(run_id=run_id, share=share, shares=shares) for share in range(shares)]
@@ -100,6 +102,8 @@ def whole(shares: list[Share] | None) -> Share:
 def summarize(shares: list[Share] | None) -> dict[str, int]:
     """Fails if a batch is unfinished or held, or if deletions wait. It gives the counts even then."""
     from extractor.loading import jobs
+    from extractor.registry.connection import open_registry
+    from extractor.registry.runs import read_counts
 
     run_id = whole(shares)["run_id"]
     with _as_a_task():
@@ -107,22 +111,11 @@ def summarize(shares: list[Share] | None) -> dict[str, int]:
         try:
             return {"run_id": run_id, **asdict(jobs.finish(settings, run_id))}
         except RefusedError as refusal:
-            counts, held = _standing(settings, run_id)
+            with open_registry(settings.registry.url) as registry:
+                counts = asdict(read_counts(registry, run_id))
             get_current_context()["ti"].xcom_push("return_value", {"run_id": run_id, **counts})
             told = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items())
-            raise RefusedError(" ".join([str(refusal), *held, f"Reports of run {run_id}: {told}."])) from None
-
-
-def _standing(settings: "Settings", run_id: int) -> tuple[dict[str, int], list[str]]:
-    """The run's counts, and a sentence for each held batch."""
-    from extractor.registry.connection import open_registry
-    from extractor.registry.runs import read_counts
-    from extractor.registry.status import read_status
-
-    with open_registry(settings.registry.url) as registry:
-        held = read_status(registry)["held_batches"]
-        counts = asdict(read_counts(registry, run_id))
-    return counts, [f"Batch {each['batch_id']} is held by {each['reason']}." for each in held]
+            raise RefusedError(f"{refusal} Reports of run {run_id}: {told}.") from None
 
 
 def retrain(labelled: list[str] | None) -> dict[str, int | float | str]:

@@ -1,5 +1,7 @@
 """Commands that load the registry."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +16,9 @@ from extractor.source.dates import DateOrder
 
 if TYPE_CHECKING:
     from extractor.loading.settings import Settings
+    from extractor.registry.plan import Scope
     from extractor.registry.runs import Counts
+    from extractor.runtime.extraction import Extractor
 
 SourceOption = Annotated[
     str | None, typer.Option(metavar="URL", envvar="CTREG_SOURCE", help="The database of reports. It is only read.")
@@ -47,10 +51,10 @@ def run(
     """Load new, changed and deleted reports from a database into the registry."""
     progress = Progress("Loading reports")
     from extractor.loading import jobs
-    from extractor.runtime.site import site_extractor
+    from extractor.registry.plan import Scope
 
-    settings = _settings(config, source, registry, date_order)
-    with progress, site_extractor(settings.registry.url, model, edition, device, workers) as extractor:
+    prepared = _prepared(Scope(), config, source, registry, date_order, model, edition, device, workers)
+    with progress, prepared as (settings, extractor):
         counts = jobs.run(settings, extractor, jobs.Options(allow_deletions, rebind, progress=progress), full=full)
     print(progress.summary("Reports", _shown(counts)))
 
@@ -78,25 +82,34 @@ def backfill(
     """Load a range of exam dates, and redo what an older model made. The nightly cursor stays."""
     progress = Progress("Loading reports")
     from extractor.loading import jobs
-    from extractor.runtime.site import site_extractor
 
     if outdated == bool(first or last):
         raise ConfigError("Give either --from and --to, or --outdated.")
-    settings = _settings(config, source, registry, date_order)
-    with progress, site_extractor(settings.registry.url, model, edition, device, workers) as extractor:
+    dates = first.date() if first else None, last.date() if last else None
+    scope = jobs.backfill_scope(*dates, force=force)
+    prepared = _prepared(scope, config, source, registry, date_order, model, edition, device, workers)
+    with progress, prepared as (settings, extractor):
         options = jobs.Options(allow_deletions, rebind, progress=progress)
-        dates = first.date() if first else None, last.date() if last else None
         counts = jobs.backfill(settings, extractor, *dates, options, force=force)
     print(progress.summary("Reports", _shown(counts)))
 
 
-def _settings(config: Path | None, source: str | None, registry: str | None, order: DateOrder | None) -> "Settings":
+@contextmanager
+def _prepared(
+    scope: "Scope", config: Path | None, source: str | None, registry: str | None, order: DateOrder | None,
+    model: Path | None, edition: int | None, device: str, workers: int | None,
+) -> Iterator[tuple["Settings", "Extractor"]]:  # fmt: skip
     from extractor.databases import parse_url
+    from extractor.loading.outcome import preparing
     from extractor.loading.settings import load_settings
+    from extractor.runtime.site import site_extractor
 
-    settings = load_settings(config, source=source, registry=registry, date_order=order)
-    parse_url(settings.source.url, "source")  # before anything is created in the registry
-    return settings
+    with ExitStack() as stack:
+        with preparing(scope, registry, config):
+            settings = load_settings(config, source=source, registry=registry, date_order=order)
+            parse_url(settings.source.url, "source")  # before anything is created in the registry
+            extractor = stack.enter_context(site_extractor(settings.registry.url, model, edition, device, workers))
+        yield settings, extractor
 
 
 def summary(counts: "Counts") -> str:

@@ -2,30 +2,30 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import SQLAlchemyError
 
-from extractor.databases import quiet_errors
-from extractor.errors import ConfigError, CtregError, RefusedError, without_report_text
+from extractor.errors import ConfigError, RefusedError, without_report_text
 from extractor.loading import steps
+from extractor.loading.outcome import logged, succeed
 from extractor.loading.settings import Settings
 from extractor.quality import suites
 from extractor.registry import batches, bond, keeping, plan, runs
 from extractor.registry.batches import Batch
 from extractor.registry.connection import open_registry, writing
 from extractor.registry.plan import Scope
-from extractor.registry.runs import Counts, Dates, Redo, Run
+from extractor.registry.runs import Counts, Dates, Run
 from extractor.runtime.extraction import Extractor, busy_workers
 from extractor.source.interface import Source
 from extractor.source.opening import open_source
 
 Step = Literal["extract", "check", "publish"]
 STEPS: tuple[Step, ...] = ("extract", "check", "publish")
+_HELD_BATCHES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -85,27 +85,6 @@ def finish(settings: Settings, run_id: int) -> Counts:
             return _finish(registry, this_run)
 
 
-@contextmanager
-def logged(registry: Connection, this_run: Run) -> Iterator[None]:
-    """Records why the run failed, if it does."""
-    try:
-        with without_report_text(), quiet_errors("registry"):
-            yield
-    except BaseException as error:
-        said = str(error) if isinstance(error, CtregError) else type(error).__name__
-        with suppress(SQLAlchemyError), registry.begin():  # if the registry is what failed, the next run marks it
-            runs.finish_run(
-                registry, this_run.run_id, "failed" if isinstance(error, Exception) else "interrupted", said
-            )
-        raise
-
-
-def succeed(registry: Connection, this_run: Run) -> Counts:
-    with registry.begin():
-        runs.finish_run(registry, this_run.run_id, "succeeded")
-        return runs.read_counts(registry, this_run.run_id)
-
-
 def _load(settings: Settings, extractor: Extractor, scope: Scope, options: Options) -> Counts:
     with _started(settings, extractor, scope, options) as (registry, this_run):
         with registry.begin():
@@ -118,20 +97,21 @@ def _load(settings: Settings, extractor: Extractor, scope: Scope, options: Optio
 def _started(
     settings: Settings, extractor: Extractor, scope: Scope, options: Options
 ) -> Iterator[tuple[Connection, Run]]:
-    redo: Redo = "changed" if not scope.backfill else "all" if scope.everything else "outdated"
     versions = extractor.model_version, extractor.rules_version
     with open_registry(settings.registry.url) as registry:
         # Before the source is opened, so that a night on which it cannot be reached is on record.
         with writing(registry):
-            this_run = runs.start_run(registry, "backfill" if scope.backfill else "run", redo, *versions, scope.dates)
+            this_run = runs.start_run(registry, scope.kind, scope.redo, *versions, scope.dates)
             batches.forget_abandoned(registry)
             keeping.purge_missing(registry)
         with logged(registry, this_run):
             with closing(open_source(settings.source)) as source:
                 if scope.dates and "exam_date" not in source.fields:
                     raise ConfigError("A backfill needs the source's exam_date. Map it under [source.columns].")
+                utc_offset = source.utc_offset()
                 with writing(registry):
-                    bond.bind_source(registry, source, this_run.run_id, rebind=options.rebind)
+                    bond.bind_source(registry, source, rebind=options.rebind)
+                    runs.note_source(registry, this_run, utc_offset)
                 plan.make_plan(
                     registry, source, this_run, scope, options.batch_size, allow_deletions=options.allow_deletions
                 )
@@ -188,16 +168,15 @@ def _finish(registry: Connection, this_run: Run) -> Counts:
         counts = runs.read_counts(registry, this_run.run_id)
         # The nightly run is what an operator watches, so it keeps failing for any held batch.
         held = [
-            str(batch_id)
-            for batch_id, run_id in batches.held_batches(registry).items()
-            if this_run.kind == "run" or run_id == this_run.run_id
+            each for each in batches.held_batches(registry) if this_run.kind == "run" or each.run_id == this_run.run_id
         ]
     refusals = []
     if held:
-        refusals.append(
-            f"{len(held)} batch(es) look wrong and are held back; all else was loaded. `ctreg status` says why. "
-            "Then use `ctreg release` or `ctreg discard`."
-        )
+        refusals += [
+            f"{sum(each.reports for each in held):,} report(s) look wrong and are held back; all else was loaded.",
+            *(f"Batch {each.batch_id} is held by {each.reason}." for each in held[:_HELD_BATCHES_NAMED]),
+            "`ctreg status` lists all that are held. Mend the source, or use `ctreg release` or `ctreg discard`.",
+        ]
     if counts.deletions_waiting:
         refusals.append(
             f"{counts.deletions_waiting} of the registry's reports are no longer in the source, and were kept. "

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from extractor.errors import ConfigError
-from extractor.loading import jobs, steps
+from extractor.loading import steps
+from extractor.loading.outcome import logged, succeed
 from extractor.registry import batches, runs
 from extractor.registry.batches import Batch
 from extractor.registry.connection import open_registry, writing
@@ -23,7 +24,7 @@ def release(registry_url: str | None, extractor: Extractor, batch_ids: Sequence[
             chosen = _held(registry, batch_ids)
         for batch_id in chosen:
             steps.publish(registry, run, Batch(batch_id, size=0, deletes=False), extractor, "held")
-        return jobs.succeed(registry, run)
+        return succeed(registry, run)
 
 
 def discard(registry_url: str | None, batch_ids: Sequence[int] = ()) -> list[int]:
@@ -44,7 +45,7 @@ def retry(
             with writing(registry):
                 copies = read_source_reports(registry, [entry.report_id for entry in page])
                 steps.store(registry, run, extractor, read=list(copies.values()))
-        return jobs.succeed(registry, run)
+        return succeed(registry, run)
 
 
 @contextmanager
@@ -52,12 +53,12 @@ def _run(registry_url: str | None, extractor: Extractor, kind: Kind, redo: Redo)
     with open_registry(registry_url) as registry:
         with writing(registry):
             run = runs.start_run(registry, kind, redo, extractor.model_version, extractor.rules_version)
-        with jobs.logged(registry, run):
+        with logged(registry, run):
             yield registry, run
 
 
 def _held(registry: Connection, batch_ids: Sequence[int]) -> list[int]:
-    held = batches.held_batches(registry)
+    held = [each.batch_id for each in batches.held_batches(registry)]
     if unknown := [batch_id for batch_id in batch_ids if batch_id not in held]:
         raise ConfigError(f"Batch {unknown[0]} is not held. `ctreg status` lists those that are.")
     return list(batch_ids or held)

@@ -33,14 +33,11 @@ def load_settings(
 ) -> Settings:
     """The file's settings, with the environment's over them, and the given values over both."""
     values = _read(config) if config else {}
-    given: dict[str, dict[str, str | None]] = {
-        "source": {"url": source, "date_order": date_order},
-        "registry": {"url": registry},
-        "quality": {},
+    values |= {
+        "source": _overridden(values, "source", url=source, date_order=date_order),
+        "registry": _overridden(values, "registry", url=registry),
+        "quality": _overridden(values, "quality"),
     }
-    for section, over in given.items():
-        if isinstance(values.setdefault(section, {}), dict):
-            values[section] |= _from_environment(section) | {key: value for key, value in over.items() if value}
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -49,6 +46,17 @@ def load_settings(
         raise ConfigError(
             f"{config or 'The environment'}: {'.'.join(map(str, fault['loc']))}: {why.removeprefix('Value error, ')}."
         ) from None
+
+
+def named_registry(config: Path | None) -> str | None:
+    """The registry's URL in the file or the environment, even where another setting is wrong."""
+    return Section.model_validate(_overridden(_read(config) if config else {}, "registry")).url
+
+
+def _overridden(values: dict[str, Any], section: str, **given: str | None) -> object:
+    if not isinstance(written := values.get(section, {}), dict):
+        return written
+    return written | _from_environment(section) | {key: value for key, value in given.items() if value}
 
 
 def _read(config: Path) -> dict[str, Any]:

@@ -27,6 +27,13 @@ class Batch(NamedTuple):
     deletes: bool
 
 
+class Held(NamedTuple):
+    batch_id: int
+    run_id: int
+    reports: int
+    reason: str
+
+
 def batches_of(connection: Connection, run_id: int, statuses: Collection[Status] = UNDER_WAY) -> list[Batch]:
     """Deletions come last, so that a report that replaces a deleted one is there first."""
     query = text("""
@@ -124,7 +131,6 @@ def save_results(connection: Connection, run_id: int, batch_id: int | None, resu
     copy_rows(connection, "quality_results", rows)
 
 
-def held_batches(connection: Connection) -> dict[int, int]:
-    """Each one's run."""
-    query = text("SELECT batch_id, run_id FROM registry.held_batches ORDER BY 1")
-    return {row.batch_id: row.run_id for row in connection.execute(query)}
+def held_batches(connection: Connection) -> list[Held]:
+    query = text(f"SELECT {', '.join(Held._fields)} FROM registry.held_batches ORDER BY 1")
+    return [Held(*row) for row in connection.execute(query)]

@@ -10,7 +10,7 @@ from extractor.source.interface import Source
 _IN_USE = text("SELECT EXISTS (SELECT FROM registry.reports) OR EXISTS (SELECT FROM registry.pending_reports)")
 
 
-def bind_source(connection: Connection, source: Source, run_id: int, *, rebind: bool) -> None:
+def bind_source(connection: Connection, source: Source, *, rebind: bool) -> None:
     """Ties a new registry to its source. Another source's ids would overwrite and delete this one's reports."""
     bond = _bond(connection)
     if bond and connection.scalar(_IN_USE):
@@ -19,17 +19,12 @@ def bind_source(connection: Connection, source: Source, run_id: int, *, rebind: 
         _check_fields(bond, source)
     if bond and not _is_bound_to(bond, source):
         connection.execute(text("DELETE FROM registry.source"))
-    values = {"identity": source.identity, "fields": sorted(source.fields), "id": run_id}
+    values = {"identity": source.identity, "fields": sorted(source.fields)}
     bind = text("""
         INSERT INTO registry.source (identity, fields) VALUES (:identity, :fields)
         ON CONFLICT (only_row) DO UPDATE SET identity = :identity, fields = :fields, is_first_identity = false
     """)
     connection.execute(bind, values)
-    note = text("""
-        UPDATE registry.runs SET (read_from, nightly_cursor) = (SELECT identity, cursor FROM registry.source)
-        WHERE run_id = :id
-    """)
-    connection.execute(note, values)
 
 
 def check_source(connection: Connection, source: Source) -> None:

@@ -15,6 +15,14 @@ from extractor.errors import ConfigError, RefusedError
 from extractor.resources import SQL
 
 _ROLE = "registry"
+# The server's log would quote a rejected row, and the values in a failed statement. Not every role may prevent that.
+_QUIET_LOG = text("""
+    DO $$ BEGIN
+        SET log_error_verbosity = terse;
+        SET log_min_error_statement = panic;
+    EXCEPTION WHEN insufficient_privilege THEN NULL;
+    END $$
+""")
 
 
 @contextmanager
@@ -22,6 +30,7 @@ def open_registry(url: str | None) -> Iterator[Connection]:
     """A connection to a registry that is created or migrated as need be."""
     with connect_registry(url) as connection:
         with writing(connection):
+            _set_up_session(connection)
             _migrate(connection)
         yield connection
 
@@ -63,13 +72,17 @@ def _lock_key(name: str) -> int:
     return crc32(f"ctreg {name}".encode())
 
 
-def _migrate(connection: Connection) -> None:
-    if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
-        raise ConfigError(f"The registry's database is in {encoding}. Create one with ENCODING 'UTF8'.")
+def _set_up_session(connection: Connection) -> None:
+    connection.execute(_QUIET_LOG)
     # These are many small statements: compiling them, as the planner would on a large registry, only costs time.
     connection.execute(text("SET jit = off"))
     # So that the locks of a worker whose machine has vanished go in minutes, and not in the usual two hours.
     connection.execute(text("SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10"))
+
+
+def _migrate(connection: Connection) -> None:
+    if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
+        raise ConfigError(f"The registry's database is in {encoding}. Create one with ENCODING 'UTF8'.")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(SQL / "migrations").replace("%", "%%"))
     try:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, text
 
 from extractor.registry.connection import writing
 from extractor.registry.copying import copy_columns
-from extractor.registry.runs import Counts, Dates, Run, add_counts
+from extractor.registry.runs import Counts, Dates, Kind, Redo, Run, add_counts
 from extractor.source.interface import Source
 from extractor.source.listing import NO_ID
 
@@ -129,6 +129,14 @@ class Scope:
     backfill: bool = False
     dates: Dates | None = None
     everything: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        return "backfill" if self.backfill else "run"
+
+    @property
+    def redo(self) -> Redo:
+        return "changed" if not self.backfill else "all" if self.everything else "outdated"
 
 
 def make_plan(

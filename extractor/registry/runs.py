@@ -1,7 +1,7 @@
 """The log of runs."""
 
 from dataclasses import asdict, dataclass, fields
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, text
@@ -67,6 +67,15 @@ def start_run(
     return Run(*connection.execute(started, values | {"first": first, "last": last}).one())
 
 
+def note_failed_start(connection: Connection, kind: Kind, redo: Redo, error: str) -> None:
+    """It claims nothing, so a job of its kind that is under way goes on."""
+    query = text("""
+        INSERT INTO registry.runs (kind, redo, status, finished_at, model_version, rules_version, error)
+        VALUES (:kind, :redo, 'failed', clock_timestamp(), '', '', :error)
+    """)
+    connection.execute(query, {"kind": kind, "redo": redo, "error": error})
+
+
 def join_run(connection: Connection, run_id: int) -> Run:
     """A run that another process started. The caller holds the write lock."""
     query = text(f"SELECT status, {_RUN} FROM registry.runs WHERE run_id = :id")
@@ -75,6 +84,16 @@ def join_run(connection: Connection, run_id: int) -> Run:
         raise RefusedError(f"Run {run_id} has ended, or a later one has taken over its work. Start a new run.")
     share_claim(connection, found.kind)
     return Run(*found[1:])
+
+
+def note_source(connection: Connection, run: Run, utc_offset: timedelta) -> None:
+    """Analysts may read `runs` and not `source`, and their `ctreg status` needs these."""
+    query = text("""
+        UPDATE registry.runs
+        SET (read_from, nightly_cursor) = (SELECT identity, cursor FROM registry.source), utc_offset = :utc_offset
+        WHERE run_id = :id
+    """)
+    connection.execute(query, {"id": run.run_id, "utc_offset": utc_offset})
 
 
 def add_counts(connection: Connection, run: Run, counts: Counts) -> None:

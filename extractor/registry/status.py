@@ -9,12 +9,13 @@ _RUNS_SHOWN = 10
 _OVERVIEW = """
     SELECT bound.source, bound.cursor, last_success,
            round(extract(epoch FROM now() - last_success) / 3600, 1)::float AS hours_since_success,
-           round(extract(epoch FROM localtimestamp - bound.cursor) / 3600, 1)::float AS lag_hours,
+           round(extract(epoch FROM bound.clock - bound.cursor) / 3600, 1)::float AS lag_hours,
            nightly.status AS nightly_status, nightly.error AS nightly_error
     FROM (SELECT max(finished_at) AS last_success FROM registry.runs WHERE kind = 'run' AND status = 'succeeded') run
     LEFT JOIN (
-        SELECT read_from AS source, max(nightly_cursor) OVER (PARTITION BY read_from) AS cursor FROM registry.runs
-        WHERE read_from IS NOT NULL ORDER BY run_id DESC LIMIT 1
+        SELECT read_from AS source, max(nightly_cursor) OVER (PARTITION BY read_from) AS cursor,
+               coalesce(timezone('UTC', now()) + utc_offset, localtimestamp) AS clock
+        FROM registry.runs WHERE read_from IS NOT NULL ORDER BY run_id DESC LIMIT 1
     ) bound ON true
     LEFT JOIN (SELECT status, error FROM registry.runs WHERE kind = 'run' ORDER BY run_id DESC LIMIT 1) nightly ON true
 """

@@ -7,10 +7,11 @@ transaction on the source, and depends neither on the source's sort order nor on
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, FromClause, Select, column, event, false, null, select, table, text
+from sqlalchemy import URL, Engine, FromClause, Select, column, event, false, func, null, select, table, text
 from sqlalchemy.exc import DBAPIError
 
 from extractor.databases import connect, engine_for, first_line, parse_url, quiet_errors
@@ -27,6 +28,7 @@ from extractor.source.settings import DEFAULT_TABLE, SECTIONS, SourceSettings
 
 _ROLE = "source"
 _LISTING_ROWS = 20_000
+_ZONE_STEP = timedelta(minutes=15)
 
 
 class SourceDatabase:
@@ -59,6 +61,16 @@ class SourceDatabase:
         reading = settings.status_by_word(), settings.date_order, settings.query, settings.markup, settings.m_is_female
         return json.dumps([self.columns, *reading])
 
+    def utc_offset(self) -> timedelta:
+        """A time with a zone is listed in UTC. One without is taken to be by the server's clock."""
+        if "updated_at" not in self.columns:
+            return timedelta()
+        saved = self._all(self._select(["updated_at"]).where(column(self.columns["updated_at"]).is_not(None)).limit(1))
+        if saved and (moment := field_value("updated_at", saved[0][0], self.settings.date_order)) and moment.tzinfo:
+            return timedelta()
+        clock: datetime = datetime.now() if self._engine.name == "sqlite" else self._all(select(func.now()))[0][0]
+        return round((clock.replace(tzinfo=UTC) - datetime.now(UTC)) / _ZONE_STEP) * _ZONE_STEP
+
     def listing(self, *, with_exams: bool) -> Iterator[Page]:
         pages = self._pages(self._select(["report_id", "updated_at", *WATCHED]))
         while page := within(self.settings.timeout_minutes, lambda: next(pages, None)):
@@ -68,7 +80,7 @@ class SourceDatabase:
         keys = [read_key(key) for item in wanted if item.report_id != NO_ID for key in item.keys]
         query = self._select(list(self.columns)).where(column(self.columns["report_id"]).in_(keys))
         rows = defaultdict(list)
-        for cells in within(self.settings.timeout_minutes, lambda: self._all(query)) if keys else ():
+        for cells in self._all(query) if keys else ():
             row = dict(zip(self.columns, cells, strict=True))
             rows[field_value("report_id", row["report_id"])].append(row)
         # By what is wanted, since a collation that ignores case returns ids that were not asked for.
@@ -86,8 +98,11 @@ class SourceDatabase:
             yield from connection.execution_options(yield_per=_LISTING_ROWS).execute(query).partitions(_LISTING_ROWS)
 
     def _all(self, query: Select[*tuple[Any, ...]]) -> Sequence[Sequence[Any]]:
-        with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
-            return connection.execute(query).all()
+        def ask() -> Sequence[Sequence[Any]]:
+            with quiet_errors(_ROLE), connect(self._engine, _ROLE) as connection:
+                return connection.execute(query).all()
+
+        return within(self.settings.timeout_minutes, ask)
 
     def _select(self, fields: Sequence[str]) -> Select[*tuple[Any, ...]]:
         cells = [(column(self.columns[name]) if name in self.columns else null()) for name in fields]

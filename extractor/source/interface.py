@@ -1,6 +1,7 @@
 """What a loading job needs of the place where a site keeps its reports."""
 
 from collections.abc import Collection, Iterator, Sequence
+from datetime import timedelta
 from typing import NamedTuple, Protocol
 
 from extractor.source.listing import Page
@@ -28,6 +29,9 @@ class Source(Protocol):
     @property
     def mapping(self) -> str:
         """Everything that decides what Report a row gives. When it changes, every report is read again."""
+
+    def utc_offset(self) -> timedelta:
+        """How far the times of its listing are ahead of UTC."""
 
     def listing(self, *, with_exams: bool) -> Iterator[Page]:
         """Every row, a page at a time. Exam dates and accessions are null unless asked for.

@@ -78,3 +78,28 @@ def test_quarantine_list_and_retry(site, ctreg):
     assert ctreg("quarantine", "retry", "r2") == "Reports: 0 stored, 1 quarantined.\n"
     assert ctreg("quarantine", "retry") == "Reports: 1 stored, 1 quarantined.\n"
     assert site.sizes() == {"r1": 14}
+
+
+@pytest.mark.parametrize("fault", ["model", "setting", "source"])
+def test_a_night_that_fails_before_it_starts_is_on_record(site, ctreg, tmp_path, fault):
+    site.run()
+    config = tmp_path / "ctreg.toml"
+    source = {"model": f"url = '{site.source_url}'", "setting": "tabel = 'x'", "source": ""}[fault]
+    config.write_text(f"[registry]\nurl = '{site.registry_url}'\n[source]\n{source}")
+    with pytest.raises(ConfigError) as raised:
+        CliRunner().invoke(app, ["run", "--config", str(config), "--model", str(tmp_path)], catch_exceptions=False)
+    status = json.loads(ctreg("status", "--json"))
+    assert (status["nightly_status"], status["nightly_error"]) == ("failed", str(raised.value))
+    assert len(status["last_runs"]) == 2
+
+
+@pytest.mark.parametrize("kind", ["timestamp", "timestamptz"])
+def test_the_lag_is_the_same_in_any_time_zones(postgres_site, kind):
+    site = postgres_site
+    site.in_source("ALTER DATABASE source SET timezone = 'Asia/Shanghai'")
+    site.rows("ALTER DATABASE registry SET timezone = 'America/Lima'")
+    site.add("r1")
+    site.in_source(f"ALTER TABLE ct_reports ALTER updated_at TYPE {kind} USING now() - interval '3 hours'")
+    site.run()
+    status = CliRunner().invoke(app, ["status", "--json", "--registry", site.registry_url])
+    assert json.loads(status.stdout)["lag_hours"] == pytest.approx(3, abs=0.2)
