@@ -170,6 +170,8 @@ def _url(connection_id: str) -> str:
         raise CtregError(f"Airflow did not give the Connection {connection_id}. Add it, if it is missing.") from None
     query = {key: str(value) for key, value in found.extra_dejson.items()}
     driver = query.pop("sqlalchemy_scheme", str(found.conn_type))
+    if driver == "fs":  # Airflow's type for a folder
+        return query.get("path", "")
     if driver == "sqlite":
         return f"sqlite:///{found.host or found.schema}"
     url = URL.create(

@@ -21,7 +21,12 @@ if TYPE_CHECKING:
     from extractor.runtime.extraction import Extractor
 
 SourceOption = Annotated[
-    str | None, typer.Option(metavar="URL", envvar="CTREG_SOURCE", help="The database of reports. It is only read.")
+    str | None,
+    typer.Option(metavar="URL", envvar="CTREG_SOURCE", help="The database of reports. It is only read."),
+]
+SourceOrFolderOption = Annotated[
+    str | None,
+    typer.Option(metavar="URL|FOLDER", envvar="CTREG_SOURCE", help="A database or a drop folder. It is only read."),
 ]
 RegistryOption = Annotated[
     str | None, typer.Option(metavar="URL", envvar="CTREG_REGISTRY", help="The PostgreSQL database to fill.")
@@ -36,7 +41,7 @@ RebindOption = Annotated[bool, typer.Option("--rebind", help="Accept that the so
 
 
 def run(
-    source: SourceOption = None,
+    source: SourceOrFolderOption = None,
     registry: RegistryOption = None,
     config: ConfigOption = None,
     full: Annotated[bool, typer.Option("--full", help="Compare every report, whatever its updated_at says.")] = False,
@@ -48,7 +53,7 @@ def run(
     device: DeviceOption = "auto",
     workers: WorkersOption = None,
 ) -> None:
-    """Load new, changed and deleted reports from a database into the registry."""
+    """Load new, changed and deleted reports from a database or a drop folder into the registry."""
     progress = Progress("Loading reports")
     from extractor.loading import jobs
     from extractor.registry.plan import Scope
@@ -67,7 +72,7 @@ def backfill(
     outdated: Annotated[
         bool, typer.Option("--outdated", help="In place of dates: all that another model or rules version made.")
     ] = False,
-    source: SourceOption = None,
+    source: SourceOrFolderOption = None,
     registry: RegistryOption = None,
     config: ConfigOption = None,
     force: Annotated[bool, typer.Option("--force", help="Extract again even what is up to date.")] = False,
@@ -99,7 +104,7 @@ def _prepared(
     scope: "Scope", config: Path | None, source: str | None, registry: str | None, order: DateOrder | None,
     model: Path | None, edition: int | None, device: str, workers: int | None,
 ) -> Iterator[tuple["Settings", "Extractor"]]:  # fmt: skip
-    from extractor.databases import parse_url
+    from extractor.loading.opening import check_address
     from extractor.loading.outcome import preparing
     from extractor.loading.settings import load_settings
     from extractor.runtime.site import site_extractor
@@ -107,7 +112,7 @@ def _prepared(
     with ExitStack() as stack:
         with preparing(scope, registry, config):
             settings = load_settings(config, source=source, registry=registry, date_order=order)
-            parse_url(settings.source.url, "source")  # before anything is created in the registry
+            check_address(settings)  # before anything is created in the registry
             extractor = stack.enter_context(site_extractor(settings.registry.url, model, edition, device, workers))
         yield settings, extractor
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from extractor.errors import ConfigError, RefusedError, without_report_text
 from extractor.loading import steps
+from extractor.loading.opening import open_source
 from extractor.loading.outcome import logged, succeed
 from extractor.loading.settings import Settings
 from extractor.quality import suites
@@ -21,7 +22,6 @@ from extractor.registry.plan import Scope
 from extractor.registry.runs import Counts, Dates, Run
 from extractor.runtime.extraction import Extractor, busy_workers
 from extractor.source.interface import Source
-from extractor.source.opening import open_source
 
 Step = Literal["extract", "check", "publish"]
 STEPS: tuple[Step, ...] = ("extract", "check", "publish")
@@ -105,7 +105,7 @@ def _started(
             batches.forget_abandoned(registry)
             keeping.purge_missing(registry)
         with logged(registry, this_run):
-            with closing(open_source(settings.source)) as source:
+            with closing(open_source(settings)) as source:
                 if scope.dates and "exam_date" not in source.fields:
                     raise ConfigError("A backfill needs the source's exam_date. Map it under [source.columns].")
                 utc_offset = source.utc_offset()
@@ -124,7 +124,7 @@ def _work(
 ) -> None:  # fmt: skip
     done, total = 0, sum(batch.size for batch in planned)
     with ExitStack() as stack:
-        source = stack.enter_context(closing(open_source(settings.source))) if "extract" in to_do else None
+        source = stack.enter_context(closing(open_source(settings))) if "extract" in to_do else None
         if source:
             with registry.begin():  # a worker may be configured otherwise than the planner was
                 bond.check_source(registry, source)

@@ -17,6 +17,8 @@ def bind_source(connection: Connection, source: Source, *, rebind: bool) -> None
         if not rebind:
             _check_identity(bond, source)
         _check_fields(bond, source)
+    elif bond and not _is_bound_to(bond, source):  # what a wrong folder delivered was never published
+        connection.execute(text("TRUNCATE registry.inbox, registry.inbox_files, registry.inbox_patients"))
     if bond and not _is_bound_to(bond, source):
         connection.execute(text("DELETE FROM registry.source"))
     values = {"identity": source.identity, "fields": sorted(source.fields)}

@@ -68,6 +68,11 @@ def share_claim(connection: Connection, kind: str) -> None:
     connection.execute(text("SELECT pg_advisory_lock_shared(:key)"), {"key": _lock_key(kind)})
 
 
+def wait_for_turn(connection: Connection, work: str) -> None:
+    """No other connection has a turn at this work until this one is closed."""
+    connection.execute(text("SELECT pg_advisory_lock(:key)"), {"key": _lock_key(work)})
+
+
 def _lock_key(name: str) -> int:
     return crc32(f"ctreg {name}".encode())
 

@@ -10,8 +10,9 @@ from extractor.registry.connection import writing
 from extractor.registry.copying import copy_columns
 from extractor.registry.runs import Counts, Dates, Kind, Redo, Run, add_counts
 from extractor.source.interface import Source
-from extractor.source.listing import NO_ID
 
+# Such an entry is of a row or a file that could not be read. When it goes, no report has aged out.
+STANDS_FOR_A_ROW = "split_part(fault, ':', 1) IN ('no_id', 'bad_report_id', 'bad_row', 'bad_file')"
 _LISTING = """
     CREATE TEMPORARY TABLE listing (
         report_id text COLLATE "C", key text, updated_at timestamp, patient_id text COLLATE "C", exam_date date,
@@ -38,11 +39,11 @@ _NOTABLE = f"""
     WHERE {_DIFFERS} OR l.updated_at IS NULL OR l.updated_at >= (SELECT cursor - :overlap FROM registry.source)
 """
 # What another job has stored since this one started may be newer than the listing.
-_GONE = """
+_GONE = f"""
     CREATE TEMPORARY TABLE gone AS
     SELECT n.report_id FROM pg_temp.notable n JOIN registry.source_reports s ON s.report_id = n.report_id
     WHERE NOT is_listed AND read_at < :started_at
-      AND (NOT :keep_deleted OR n.report_id = :no_id) AND (:first IS NULL OR exam_date BETWEEN :first AND :last)
+      AND (NOT :keep_deleted OR {STANDS_FOR_A_ROW}) AND (:first IS NULL OR exam_date BETWEEN :first AND :last)
 """
 _WITHDRAW_GONE = """
     DELETE FROM registry.pending_reports p
@@ -154,7 +155,6 @@ def make_plan(
         "model": run.model_version,
         "rules": run.rules_version,
         "run_id": run.run_id,
-        "no_id": NO_ID,
         "size": batch_size,
     }
     with connection.begin():
@@ -164,7 +164,7 @@ def make_plan(
         gone = connection.execute(text(_GONE), values).rowcount
         connection.execute(text(f"CREATE TEMPORARY TABLE wanted AS {_ids_to_read(connection, source, scope)}"), values)
         connection.execute(text("ANALYZE pg_temp.gone, pg_temp.wanted"))
-        deletes = allow_deletions or not _is_too_many(connection, gone)
+        deletes = allow_deletions or source.settings.keep_deleted or not _is_too_many(connection, gone)
         connection.execute(text(_WORK), values | {"deletes": deletes})
         connection.execute(text(_BATCHES), values)
     with writing(connection):

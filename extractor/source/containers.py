@@ -1,5 +1,6 @@
 """The files inside folders, zip archives and gzip."""
 
+import errno
 import gzip
 import io
 import os
@@ -103,7 +104,9 @@ def _member_names(parts: list[ZipInfo], file: File) -> Iterator[PurePath]:
 def _named_faults(file: File) -> Iterator[None]:
     try:
         yield
-    except (BadZipFile, gzip.BadGzipFile, EOFError, zlib.error, LZMAError, UnicodeError):
+    except (BadZipFile, OSError, EOFError, zlib.error, LZMAError, UnicodeError) as error:
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):  # the disk's fault; EINVAL is a wrong offset
+            raise
         raise InputError(f"{file.name.as_posix()} is cut short or damaged, or is not a {file.kind} file.") from None
     except NotImplementedError:
         raise InputError(f"{file.name.as_posix()} is packed by an unusual method. Unpack it first.") from None

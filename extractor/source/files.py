@@ -52,9 +52,9 @@ def read_reports(
     return _read_alone(path, PurePath(path.name), options)
 
 
-def read_in_folder(folder: Path, name: PurePath, options: Options, resources: Resources) -> Iterator[Report]:
+def read_in_folder(path: Path, name: PurePath, options: Options, resources: Resources) -> Iterator[Report]:
     """`resources` are the folder's, for the references of FHIR reports."""
-    with (folder / name).open("rb") as stream:
+    with path.open("rb") as stream:
         for file in unpacked(stream, name, options.tell, in_folder=True):
             yield from _read_one(file, options, resources)
 
@@ -80,7 +80,7 @@ def _read_folder(folder: Path, options: Options) -> Iterator[Report]:
         raise InputError(f"The folder {folder} has no {KNOWN} file.")
     with closing(Resources(fhir_entries(folder, names, options.encoding))) as resources:
         for name in names:
-            yield from _or_a_fault(read_in_folder(folder, name, options, resources), name)
+            yield from _or_a_fault(read_in_folder(folder / name, name, options, resources), name)
 
 
 def _or_a_fault(reports: Iterator[Report], name: PurePath) -> Iterator[Report]:
@@ -179,9 +179,15 @@ def _reports(
 ) -> Iterator[Report]:
     def rows_from_the_top() -> Iterator[Row]:
         stream.seek(0)
-        return reader(stream, name, options)
+        rows = reader(stream, name, options)
+        return map(_with_m_as_female, rows) if options.m_is_female else rows
 
     return to_reports(rows_from_the_top, name, options)
+
+
+def _with_m_as_female(row: Row) -> Row:
+    is_m = str(row.cells.get("sex")).strip().upper() == "M"
+    return row._replace(cells=row.cells | {"sex": "female"}) if is_m else row
 
 
 def _id_of(name: PurePath) -> str:

@@ -37,7 +37,7 @@ def kind_of(stream: BinaryIO, name: PurePath) -> str | None:
             parts = ZipFile(stream).namelist()
             return next((kind for part, kind in _BY_PART.items() if part in parts), "zip")
         return next((kind for magic, kind in _BY_MAGIC.items() if opening.startswith(magic)), named)
-    except BadZipFile:
+    except (BadZipFile, NotImplementedError, UnicodeError):  # which unpacking it will report
         return "zip"
     finally:
         stream.seek(0)

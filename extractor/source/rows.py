@@ -31,6 +31,7 @@ class Options:
     encoding: str | None
     date_order: DateOrder | None
     statuses: Mapping[str, str] = field(default_factory=dict)  # from a site's own word
+    m_is_female: bool = False
     _told: set[str] = field(default_factory=set)
 
     def layout(self, header: Sequence[str], file: str) -> Layout:

@@ -41,6 +41,9 @@ class SourceSettings(Section):
     keep_deleted: bool = False
     timeout_minutes: float = Field(30, gt=0)
     m_is_female: bool = False  # as in hombre and mujer
+    # Of a drop folder's files.
+    encoding: str | None = None
+    settle_seconds: float = Field(5, ge=0)
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:

@@ -9,6 +9,7 @@ from dataclasses import fields
 import pytest
 
 from extractor.loading.jobs import Options
+from tests.source.senders import oru
 
 SCRIPT = """
 import json, sys
@@ -26,8 +27,8 @@ print(json.dumps([list(params), outcome]))
 
 @pytest.fixture
 def plan(site, tmp_path):
-    def plan(params: dict, registry: bool = True):
-        environment = os.environ | {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW_CONN_CTREG_SOURCE": site.source_url}
+    def plan(params: dict, registry: bool = True, source: str = site.source_url):
+        environment = os.environ | {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW_CONN_CTREG_SOURCE": source}
         environment |= {"AIRFLOW_CONN_CTREG_REGISTRY": site.registry_url} if registry else {}
         printed = subprocess.check_output([sys.executable, "-c", SCRIPT, json.dumps(params)], env=environment)
         return json.loads(printed.splitlines()[-1])
@@ -49,3 +50,11 @@ def test_a_wrong_param_fails_for_good_under_its_name_in_the_form(plan):
 def test_a_long_backfill_is_cut_into_short_tasks(plan, site):
     site.add_all({"report_id": f"r{number}", "text": "Clear.", "exam_date": "2024-03-01"} for number in range(24))
     assert plan({"from": "2024-03-01", "to": "2024-03-01", "batch_size": 1})[1] == 12
+
+
+def test_a_connection_may_name_a_drop_folder(plan, tmp_path):
+    (folder := tmp_path / "drop").mkdir()
+    (folder / "a.hl7").write_text(oru("r1") + oru("r2") + oru("r3"))
+    os.utime(folder / "a.hl7", (0, 0))
+    source = json.dumps({"conn_type": "fs", "extra": {"path": str(folder)}})
+    assert plan({"from": "2024-03-01", "to": "2024-03-31", "batch_size": 1}, source=source)[1] == 3

@@ -59,6 +59,7 @@ def in_layers(count: int) -> bytes:
     [
         ("a.csv.gz", gzip.compress(TABLE.encode())[:-12], "cut short"),
         ("a.zip", zipped({"a.txt": MASS})[:-12], "cut short"),
+        ("a.zip", zipped({"a.txt": MASS}).replace(b"a.txt", b"", 1), "damaged"),
         ("a.zip", with_password(), "has a password"),
         ("a.zip", zipped({"a.pdf": "%PDF"}), "has no .hl7"),
         ("a.tar.gz", gzip.compress(b"x"), "Cannot read .tar"),

@@ -161,6 +161,10 @@ def test_a_message_without_a_whole_report_is_quarantined_with_the_reason(read, c
     assert [(each.fault or "").partition(":")[0] for each in read("a.hl7", oru() + content)] == ["", code]
 
 
+def test_a_file_that_begins_within_a_message_says_so(read):
+    assert [each.fault for each in read("a.hl7", oru()[20:] + oru())] == ["bad_row: the message is cut short", None]
+
+
 def test_a_field_can_be_mapped_to_a_position_in_a_folder_that_has_tables_too(tmp_path):
     (tmp_path / "a.hl7").write_text(oru())
     (tmp_path / "b.csv").write_text("report_id,text,accession\nr2,Clear.,A2\n")

@@ -113,7 +113,8 @@ def _row(order: _Order, cells: dict[str, str], place: str, options: Options) -> 
     elif status in ("final", "") and {part.section for part in parts if part.text.strip()} == {"addendum"}:
         status = "addendum"
     is_measured = any(_at(line, 2) in ("NM", "SN") for line in lines) and not (lack or describes_an_exam(text))
-    times = {name: _time(cells[name], is_day=name in DAYS) for name in (*DAYS, "updated_at") if name in cells}
+    zone = "".join(re.findall(r"[-+]\d{4}$", order.value("MSH-7")))  # of each time that names none
+    times = {name: _time(cells[name], zone, is_day=name in DAYS) for name in (*DAYS, "updated_at") if name in cells}
     return message_row(
         place, {**cells, **times, "text": text, "report_status": status}, lack,
         of_laboratory=is_measured or is_laboratory([order.value("OBR-24")]),
@@ -154,14 +155,14 @@ def _parts(order: _Order, results: list[Segment]) -> tuple[list[Part], str | Non
     return parts, NOT_INCLUDED if has_pointer and not parts else None
 
 
-def _time(written: str, *, is_day: bool) -> str:
+def _time(written: str, usual_zone: str, *, is_day: bool) -> str:
     """A day is the local one. HL7 allows a time that ends at the year, the month or the hour."""
     if not (found := re.fullmatch(r"((?:\d\d){2,7})(?:\.\d+)?([-+]\d{4})?", written)):
         return written
     digits, zone = found.groups("")
     if len(digits) < 8:
         return ""
-    return digits[:8] if is_day else f"{digits:0<14}{zone}"
+    return digits[:8] if is_day else f"{digits:0<14}{zone or usual_zone}"
 
 
 @cache

@@ -18,10 +18,11 @@ from extractor.source.formats.messages import codes
 Segment = list[str]  # a field's number is its index
 
 _DELIMITERS = r"[!-/:-@\[-`{-~]"
-_HEADER = rf"(?:MSH|FHS|BHS)(?P<bar>{_DELIMITERS}){_DELIMITERS}{{3,5}}(?P=bar)"
+_HEADER = rf"(?:MSH|FHS|BHS)(?P<bar>{_DELIMITERS})(?:(?!(?P=bar)){_DELIMITERS}){{3,5}}(?P=bar)"
 _OPENING = re.compile(rf"(?:^|[\r\n])[\s\x1c]*{_HEADER}")
 # Also inside a line, since cat joins a file that has no last line end to the next, and keeps its byte order mark.
 _NEXT_HEADER = re.compile(rf"(?:\ufeff|ï»¿)?(?P<header>\x0b?{_HEADER})")
+_RESULT = re.compile(rf"^OB[RX]{_DELIMITERS}", re.MULTILINE)
 _FRAME_START, _FRAME_END = "\x0b", "\x1c"
 _TEXT_FIELD = {"OBX": 5, "NTE": 3}
 _STRAY = "?"  # names a line that has fields and no name
@@ -54,7 +55,9 @@ def read_messages(stream: BinaryIO, name: str, encoding: str | None) -> Iterator
     for written in _written_messages(text):
         is_open = written.startswith(_FRAME_START) and _FRAME_END not in written
         written = written.partition(_FRAME_END)[0].lstrip(_FRAME_START)
-        if not written.startswith("MSH"):
+        if not (written.startswith("MSH") and _OPENING.match(written)):
+            if _RESULT.search(written):  # the file begins in the middle of a message
+                yield Message([["MSH"]], "", None, _CUT)
             continue
         declared, fault = _declared(written), _CUT if is_open else None
         if not (is_decoded or written.isascii()):
@@ -86,7 +89,7 @@ def _written_messages(lines: io.TextIOWrapper) -> Iterator[str]:
 def _declared(written: str) -> str | None:
     header = written.partition("\n")[0].split(written[3])
     name = header[17].partition(header[1][1])[0].strip().upper() if len(header) > 17 else ""
-    with suppress(LookupError):
+    with suppress(LookupError, ValueError):
         codec = codecs.lookup(codes("hl7", "character_sets").get(name, name)).name
         return None if codec == "ascii" or codec.startswith("utf-16") else codec
     return None
