@@ -123,6 +123,8 @@ def _row(text: str, entities: Sequence[Entity]) -> list[_Piece]:
     for piece in sorted(pieces, key=itemgetter(0, 1)):
         if kept and _opens(kept[-1], piece):
             piece = (kept[-1][1] + (text[kept[-1][1]] == " "), *piece[1:])
+        elif kept and _closes(kept[-1], piece):
+            kept[-1] = (kept[-1][0], piece[0] - (text[piece[0] - 1] == " "), *kept[-1][2:])
         while kept and piece[0] < kept[-1][1] and _outranks(piece, kept[-1]):
             kept.pop()
         if not kept or piece[0] >= kept[-1][1]:
@@ -144,8 +146,18 @@ def _whole(text: str, start: int, end: int, tag: str) -> Span:
 
 def _opens(adjective: _Piece, noun: _Piece) -> bool:
     """One head found a noun with its adjective, as in 微小结节, and the other head the adjective."""
-    overlap = adjective[0] == noun[0] and adjective[1] + 1 < noun[1]
-    return overlap and adjective[2] in ("Deg", "Many", "Big") and noun[2] in HEADS
+    return adjective[0] == noun[0] and adjective[1] + 1 < noun[1] and _is_cut_off(adjective, noun)
+
+
+def _closes(noun: _Piece, adjective: _Piece) -> bool:
+    """The same the other way round, as in "adenopatías patológicas"."""
+    return noun[0] + 1 < adjective[0] < noun[1] <= adjective[1] and _is_cut_off(adjective, noun)
+
+
+def _is_cut_off(adjective: _Piece, noun: _Piece) -> bool:
+    """A noun whose edge is in doubt gives up those words, and is not lost with them."""
+    is_surer = adjective[2] in ("Deg", "Many", "Big") or _outranks(adjective, noun)
+    return noun[2] in HEADS and adjective[2] != noun[2] and is_surer
 
 
 def _outranks(piece: _Piece, other: _Piece) -> bool:
