@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -76,3 +77,10 @@ def test_the_figures_agree_with_the_reference_scorer(dev_data, tmp_path):
         joint = {"value": round(ours["tnm_joint"], 4), "of": ours["stages"]} if ours["stages"] else None
         assert joint == theirs.get("tnm_joint")
     assert scores["all"]["facts_right"] == sum(scores[str(path)]["facts_right"] for path in paths)
+
+
+def test_the_manuals_example_is_all_right(pipeline, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "gold.md").read_text(encoding="utf-8")
+    (file := tmp_path / "gold.jsonl").write_text(manual.split("```")[1].removeprefix("json").replace("\n", ""))
+    figures = score_reports(pipeline, [file])["all"]
+    assert (figures["facts_right"], figures["fact_f1"], figures["tnm_joint"]) == (2, 1, 1)

@@ -8,6 +8,7 @@ from extractor.registry.connection import open_registry
 from extractor.registry.review_queue import read_queue
 from extractor.resources import CONFIDENCE
 from extractor.review.wording import WORDING
+from tests.retraining.registrar import ctreg
 from tests.site import ScriptedExtractor, says
 
 OF_R1 = """
@@ -64,3 +65,12 @@ def test_the_queue_goes_by_risk_after_changed_texts_and_reads_its_index(site):
 def test_every_weighted_reason_has_words():
     weights = json.loads(CONFIDENCE.read_bytes())
     assert {*weights["staged"], *weights["unstaged"]} - set(WORDING["reasons"]) == {"any"}
+
+
+def test_a_reason_points_at_its_doubtful_words(site, page, tmp_path):
+    words = "Enlarged left hilar lymph nodes"
+    assert f"“{words}" in ctreg(site, "show", "r2")
+    ctreg(site, "show", "r2", "--html", tmp_path / "r2.html")
+    page.goto((tmp_path / "r2.html").as_uri())
+    page.click(".notices .line")
+    assert "".join(page.locator(".evidence").all_text_contents()).startswith(words)
