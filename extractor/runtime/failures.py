@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 _ORDINARY = Report("ordinary", "CT of the chest. There is a 14 mm solid nodule in the right upper lobe.")
 # What code raises for a value that it did not foresee. Devices, files and imports raise others.
-_OF_VALUES = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, AssertionError, RecursionError)
+_OF_VALUES = (
+    LookupError, ValueError, TypeError, AttributeError, ArithmeticError, AssertionError, RecursionError, StopIteration,
+    NameError, re.error,
+)  # fmt: skip
 _SAFE_WORDS = re.compile(r"\bCU[A-Z]+_STATUS_[A-Z_]+|CUDA error: [a-z][a-z -]+|No module named '[\w.]+'")
 
 
@@ -44,9 +47,17 @@ def _attempt(work: Callable[[Sequence[Report]], Iterable[T]], reports: Sequence[
     except (CtregError, MemoryError):
         raise
     except Exception as error:
-        if isinstance(error, _OF_VALUES) or type(error).__name__ == "InvalidArgument":  # ONNX Runtime's ValueError
+        if _is_of_a_value(error):
             return error
         raise _of_the_machine(error) from None
+
+
+def _is_of_a_value(error: Exception) -> bool:
+    return (
+        isinstance(error, _OF_VALUES)
+        or isinstance(error.__cause__, StopIteration)  # which leaves a generator as a RuntimeError
+        or type(error).__name__ == "InvalidArgument"  # ONNX Runtime's ValueError
+    )
 
 
 def _of_the_machine(error: Exception) -> ExtractorError:

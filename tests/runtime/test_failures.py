@@ -50,3 +50,17 @@ def test_a_report_that_breaks_its_converter_costs_no_other(pipeline):
     reasons = [None, "extraction_failed: the extractor raised TypeError", None]
     assert [each.reason for each in pipeline.extract(reports)] == reasons
     assert [each.refusal for each in pipeline.tag(reports)] == reasons
+
+
+@pytest.mark.parametrize("error", [StopIteration, UnboundLocalError])
+def test_a_slip_in_the_rules_that_one_report_meets_does_not_stop_every_night(site, error):
+    class Slipping(ScriptedExtractor):
+        def extract(self, reports):
+            if any(report.report_id == "odd" for report in reports):
+                raise error
+            yield from super().extract(reports)
+
+    site.add_all({"report_id": name, "text": sized(5)} for name in ("a", "odd"))
+    site.extractor = Slipping()
+    site.run()
+    assert site.statuses() == {"a": "ok", "odd": "quarantined"}
