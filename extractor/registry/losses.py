@@ -10,13 +10,13 @@ from extractor.records.record import Record
 from extractor.registry.source_reports import read_source_reports
 from extractor.source.fields import field_value
 from extractor.source.report import Report
-from extractor.source.wording import describes_an_exam
+from extractor.source.wording import describes_an_exam, sections
 
 _UNREADABLE = ("empty", "garbled", "too_long", "unsupported_language", "extraction_failed")
 _LINKS = ("patient_id", "exam_date")
 _MOST_LINKS_LOST = 10  # a few are corrections; more are a column that has gone blank
 _RULES = {
-    "text_lost": "reports that gave facts are now empty or unreadable",
+    "text_lost": "reports that gave facts are now empty or unreadable, in whole or in part",
     "links_lost": "reports that had a patient or an exam date now have none",
 }
 
@@ -42,4 +42,16 @@ def find_losses(connection: Connection, reports: Sequence[Report], records: Iter
 
 def _is_emptied(old: str, new: str) -> bool:
     """A system may leave "Report unavailable" where the text was."""
-    return describes_an_exam(old) and not describes_an_exam(new)
+    return describes_an_exam(old) and (not describes_an_exam(new) or _lacks_a_section(old, new) or _is_cut(old, new))
+
+
+def _lacks_a_section(old: str, new: str) -> bool:
+    """As when the column of findings is blanked, and that of the impression is not."""
+    before, after = ({part.strip() for part in sections(each) if describes_an_exam(part)} for each in (old, new))
+    return after < before
+
+
+def _is_cut(old: str, new: str) -> bool:
+    """In the middle of a sentence, as by a column that is too narrow."""
+    kept = new.rstrip()
+    return old.startswith(kept) and len(kept) < len(old) / 2 and kept[-1].isalnum() and old[len(kept)] not in "\r\n.。"

@@ -1,5 +1,7 @@
 """No later row or version takes a report's facts away unless it has something to put in their place."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from extractor.errors import RefusedError
@@ -27,10 +29,13 @@ def test_later_rows_that_are_no_chest_report_leave_the_cancer(site, pipeline):
 def test_an_addendum_overrides_where_findings_and_impression_are_apart(site, pipeline):
     site.extractor = pipeline
     site.config = {"columns": {"findings": "indication", "impression": "text", "indication": ""}}
-    site.add("r1", "Right upper lobe mass, consistent with lung cancer.", indication=MASS, accession="A")
-    site.add("r2", "The mass is in the left upper lobe.", accession="A", report_status="addendum")
+    findings = "42 mm spiculated mass in the right upper lobe. Enlarged left hilar lymph node, 14 mm."
+    site.add("r1", "Primary lung cancer.", indication=findings, accession="A")
+    site.add("r2", None, indication="The mass is in the left upper lobe.", accession="A", report_status="addendum")
     site.run()
     assert site.rows("SELECT lobe, long_mm FROM registry.lesions") == [("LUL", 42)]
+    assert site.rows("SELECT n FROM registry.staging") == [("N1",)]
+    assert site.rows("SELECT text FROM registry.joined_texts")[0][0].count("Findings:") == 1
 
 
 def test_an_addendum_that_is_cancelled_and_blanked_leaves_its_report(site):
@@ -85,3 +90,23 @@ def test_a_blanked_addendum_is_held_until_its_text_is_back(site):
     site.edit("r2", text="It is in the left lung.")
     site.run()
     assert site.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_held"),
+    [
+        ({"indication": None}, True),
+        ({"text": " "}, True),
+        ({"indication": MASS[:28], "text": None}, True),
+        ({"text": "Benign lung nodule."}, False),
+        ({"indication": "The lungs are clear.", "text": None}, False),
+    ],
+    ids=["no findings", "no impression", "cut off", "reworded", "rewritten"],
+)
+def test_a_report_that_loses_a_part_is_held(site, edit, is_held):
+    site.config = {"columns": {"findings": "indication", "impression": "text", "indication": ""}}
+    site.add("r1", "Primary lung cancer.", indication=MASS)
+    site.run()
+    site.edit("r1", **edit)
+    with pytest.raises(RefusedError, match="held by text_lost") if is_held else nullcontext():
+        assert site.run().stored == 1
