@@ -15,7 +15,7 @@ from extractor.loading.opening import open_source
 from extractor.loading.outcome import logged, succeed
 from extractor.loading.settings import Settings
 from extractor.quality import suites
-from extractor.registry import batches, bond, keeping, plan, runs
+from extractor.registry import absences, batches, bond, plan, runs
 from extractor.registry.batches import Batch
 from extractor.registry.connection import open_registry, writing
 from extractor.registry.plan import Scope
@@ -103,7 +103,7 @@ def _started(
         with writing(registry):
             this_run = runs.start_run(registry, scope.kind, scope.redo, *versions, scope.dates)
             batches.forget_abandoned(registry)
-            keeping.purge_missing(registry)
+            absences.purge_missing(registry)
         with logged(registry, this_run):
             with closing(open_source(settings)) as source:
                 if scope.dates and "exam_date" not in source.fields:

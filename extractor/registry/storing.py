@@ -9,7 +9,7 @@ from sqlalchemy import Connection, text
 
 from extractor.quality.row_rules import quarantined
 from extractor.records.record import Record
-from extractor.registry import keeping
+from extractor.registry import absences, layouts
 from extractor.registry.changes import Changes
 from extractor.registry.copying import Row, copy_rows
 from extractor.registry.history import rebuild_history
@@ -38,7 +38,7 @@ class _Entry:
 def store_changes(connection: Connection, run: Run, changes: Changes, records: Iterable[Record]) -> Counts:
     """Replaces the rows of the reports read or gone, and of whatever they affect: their exams and their patients."""
     touched = [*(placed.report.report_id for placed in changes.stale), *changes.gone]
-    keeping.note_layouts(connection, touched)
+    layouts.note_layouts(connection, touched)
     replace_source_reports(connection, changes.copies, changes.gone)
     record_by_id = {record.report_id: record for record in records}
     entries = []
@@ -60,7 +60,8 @@ def store_changes(connection: Connection, run: Run, changes: Changes, records: I
     rebuild_history(connection, patients, {entry.record.report_id: entry.record for entry in entries})
     if reassigned:
         publish(connection, reassigned)
-    keeping.follow_texts(connection, touched)
+    absences.mark_missing(connection, touched)
+    layouts.follow_texts(connection, touched)
     reapply_reviews(connection, written)
 
     statuses = [entry.record.status for entry in entries if not entry.placed.set_aside]

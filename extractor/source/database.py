@@ -8,21 +8,20 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, FromClause, Select, column, event, false, func, null, select, table, text
+from sqlalchemy import Select, column, false, func, null, select, text
 from sqlalchemy.exc import DBAPIError
 
-from extractor.databases import connect, engine_for, first_line, parse_url, quiet_errors
+from extractor.databases import connect, first_line, quiet_errors
 from extractor.errors import ConfigError
 from extractor.source.addresses import address, first_address
 from extractor.source.assembly import assemble
+from extractor.source.connecting import read_only_engine, rows_of, source_url
 from extractor.source.fields import FIELDS, field_value, letters
 from extractor.source.interface import Wanted
 from extractor.source.listing import NO_ID, WATCHED, Page, page_of, read_key
 from extractor.source.patience import within
-from extractor.source.queries import as_subquery
 from extractor.source.report import Report
 from extractor.source.settings import DEFAULT_TABLE, SECTIONS, SourceSettings
 
@@ -143,42 +142,3 @@ def _match(names: list[str], wanted: Mapping[str, str | None]) -> dict[str, str]
         if fits:
             columns[field] = (mapped or field) if (mapped or field) in fits else fits[0]
     return columns
-
-
-def source_url(settings: SourceSettings) -> URL:
-    url = parse_url(settings.url, _ROLE)
-    if url.get_backend_name() == "sqlite":
-        return url.set(database=str(Path((url.database or "").removeprefix("file:")).resolve()))
-    return url
-
-
-def rows_of(settings: SourceSettings, backend: str) -> FromClause:
-    if settings.query:
-        return text(as_subquery(settings.query, backend)).columns().subquery("source_rows")
-    schema, _, name = (settings.table or DEFAULT_TABLE).rpartition(".")
-    return table(name, schema=schema or None)
-
-
-def read_only_engine(url: URL) -> Engine:
-    """Nothing is ever committed; PostgreSQL, MySQL, MariaDB and SQLite also refuse a query that writes."""
-    if url.get_backend_name() == "postgresql":
-        return engine_for(url, _ROLE, pool_pre_ping=True, execution_options={"postgresql_readonly": True})
-    if url.get_backend_name() in ("mysql", "mariadb"):
-        read_only = {"init_command": "SET SESSION TRANSACTION READ ONLY"}
-        return engine_for(url, _ROLE, pool_pre_ping=True, connect_args=read_only)
-    if url.get_backend_name() != "sqlite":
-        return engine_for(url, _ROLE, pool_pre_ping=True)
-    path = Path(url.database or "")
-    if not path.is_file():
-        raise ConfigError(f"There is no SQLite file {path}. An absolute path takes four slashes: sqlite:////data/x.db.")
-    engine = engine_for(url.set(database=path.as_uri(), query={"mode": "ro", "uri": "true"}), _ROLE)
-    event.listen(engine, "connect", lambda connection, _: setattr(connection, "text_factory", _text_or_bytes))
-    return engine
-
-
-def _text_or_bytes(stored: bytes) -> str | bytes:
-    """Left to itself, SQLite's driver fails the whole fetch for one bad byte."""
-    try:
-        return stored.decode()
-    except UnicodeDecodeError:
-        return stored

@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 
 from extractor.databases import connect, first_line, quiet_errors
 from extractor.errors import InputError
-from extractor.source.database import read_only_engine, source_url
+from extractor.source.connecting import read_only_engine, source_url
 from extractor.source.decoding import decoded
 from extractor.source.formats.tables import Cells, is_blank
 from extractor.source.settings import SourceSettings

@@ -14,7 +14,8 @@ from extractor.databases import connect, first_line, quiet_errors
 from extractor.errors import ConfigError
 from extractor.resources import schema
 from extractor.source.columns import TEXTS, Columns
-from extractor.source.database import SourceDatabase, read_only_engine, rows_of, source_url
+from extractor.source.connecting import read_only_engine, rows_of, source_url
+from extractor.source.database import SourceDatabase
 from extractor.source.dates import is_ambiguous, only_order, tells_order
 from extractor.source.fields import DAYS, field_value, letters
 from extractor.source.interface import Wanted

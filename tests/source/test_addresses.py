@@ -4,7 +4,7 @@ import pytest
 
 from extractor.errors import RefusedError
 from extractor.source.addresses import address
-from extractor.source.database import source_url
+from extractor.source.connecting import source_url
 from extractor.source.queries import as_subquery
 from extractor.source.settings import SourceSettings
 

@@ -1,7 +1,4 @@
-"""Keeping registrars' work while its report is missing from the source, or differs only in layout.
-
-The caller holds the transaction.
-"""
+"""Carrying registrars' work over to a text that differs only in layout. The caller holds the transaction."""
 
 import json
 from collections.abc import Collection
@@ -12,29 +9,10 @@ from sqlalchemy import Connection, text
 from extractor.records.rows import Span
 from extractor.text.layout import Layout, layout_of, moved
 
-_DAYS_RESTORABLE = 30
-
 _PRESENT_TEXTS = text("""
     SELECT c.report_id, c.text_hash, c.words_hash, c.gaps, t.text, registry.text_hash(t.text) AS present_hash
     FROM registry.corrected_texts c JOIN registry.report_texts t USING (report_id) WHERE report_id = ANY(:ids)
 """)
-# Corrections quote a report and its addenda, so they need all of these. A decision needs any one of its reports.
-_MARKS = (
-    """
-    UPDATE registry.corrected_texts SET missing_since = CASE
-        WHEN NOT made_from <@ ARRAY(SELECT report_id FROM registry.source_reports WHERE report_id = ANY(made_from))
-        THEN coalesce(missing_since, now())
-    END
-    WHERE made_from && CAST(:ids AS text[])
-    """,
-    """
-    UPDATE registry.decisions SET missing_since = CASE
-        WHEN NOT EXISTS (SELECT FROM registry.source_reports WHERE report_id = ANY(report_ids))
-        THEN coalesce(missing_since, now())
-    END
-    WHERE report_ids && CAST(:ids AS text[])
-    """,
-)
 _OF_OLD = "WHERE report_id = :report_id AND text_hash = :old"
 
 
@@ -49,9 +27,7 @@ def note_layouts(connection: Connection, report_ids: Collection[str]) -> None:
 
 
 def follow_texts(connection: Connection, report_ids: Collection[str]) -> None:
-    """After these reports have been written or deleted."""
-    for mark in _MARKS:
-        connection.execute(text(mark), {"ids": list(report_ids)})
+    """After these reports have been written."""
     rows = connection.execute(_PRESENT_TEXTS, {"ids": list(report_ids)}).all()
     settled = {row.report_id for row in rows if row.text_hash == row.present_hash}
     for row in rows:
@@ -59,12 +35,6 @@ def follow_texts(connection: Connection, report_ids: Collection[str]) -> None:
             key = {"report_id": row.report_id, "old": row.text_hash, "new": row.present_hash}
             _carry_over(connection, key, Layout(row.words_hash, row.gaps), new)
             settled.add(row.report_id)
-
-
-def purge_missing(connection: Connection) -> None:
-    for table in ("corrected_texts", "decisions"):
-        purge = text(f"DELETE FROM registry.{table} WHERE missing_since < now() - make_interval(days => :days)")
-        connection.execute(purge, {"days": _DAYS_RESTORABLE})
 
 
 def _carry_over(connection: Connection, key: dict[str, str], old: Layout, new: Layout) -> None:
