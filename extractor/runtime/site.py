@@ -36,7 +36,7 @@ def named_model(registry: Connection, name: str | None) -> AbstractContextManage
     """The folder of a model, by its version in the registry or by its path. By default the one in use."""
     if name in (SHIPPED, folder.version(SHIPPED_MODEL)):
         return _fetched(registry, None)
-    if name in (each.version for each in read_models(registry)):
+    if name in [each.version for each in read_models(registry)]:
         return _fetched(registry, name)
     if name and not Path(name).is_dir():
         raise ConfigError(f"{name} is neither a folder nor a model of the registry, which `ctreg model list` names.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
-from typing import Literal, TypeGuard
+from typing import Literal
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -62,7 +62,7 @@ def is_plausible(day: date, *, of_birth: bool) -> bool:
     return (day > _NO_BIRTH_DATE if of_birth else day >= _FIRST_CT) and day.year <= date.today().year + 1
 
 
-def tells_order(field: str, cell: object) -> TypeGuard[str]:
+def tells_order(field: str, cell: object) -> bool:
     """A birth on 14/03/29 would pass for one in 2014, since no exam is in 2029."""
     return isinstance(cell, str) and (field != "birth_date" or re.search(r"\d{4}", cell) is not None)
 

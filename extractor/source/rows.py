@@ -81,4 +81,4 @@ def _whole_text(cells: dict[str, object]) -> object:
 
 
 def _written_days(row: Row) -> list[str]:
-    return [cell for name in DAYS if tells_order(name, cell := row.cells.get(name))]
+    return [str(row.cells[name]) for name in DAYS if tells_order(name, row.cells.get(name))]
