@@ -134,21 +134,11 @@ CASES = {
         ("Masa de 3 cm en LID. Lesiones líticas en varios cuerpos vertebrales.", "RLL:30"),
     ],
 }
-# The shipped model gets these wrong. Each keeps its right value, and leaves this list when a model reads it.
-KNOWN_MISREADINGS = {
-    "No se ven nódulos pulmonares, derrame pleural ni adenopatías, pero sí enfisema.",
-    "Reduction of the left upper lobe mass to 24 mm with resolution of the pleural effusion.",
-}
-MISREAD = pytest.mark.xfail(strict=True, reason="the shipped model misreads it")
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
-    [
-        pytest.param(*case, id=f"{topic}-{n}", marks=[MISREAD] * (case[0] in KNOWN_MISREADINGS))
-        for topic, own in CASES.items()
-        for n, case in enumerate(own)
-    ],
+    [pytest.param(*case, id=f"{topic}-{n}") for topic, own in CASES.items() for n, case in enumerate(own)],
 )
 def test_rows(pipeline, text, expected):
     record = read(pipeline, text)

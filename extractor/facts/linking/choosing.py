@@ -11,7 +11,7 @@ from extractor.resources import schema
 Scores = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
-_SECOND, _SURE, _WANTED = 0.5, 4.0, -2.0
+_SECOND, _SURE, _WANTED = -0.3, 4.0, -2.0
 _NUMBERS = {tag: number for number, tag in enumerate(["", *schema("labels")["tags"]])}
 _IS_HEAD, _IS_SIZE, _IS_MEASURED = (
     np.array([tag in own for tag in _NUMBERS]) for own in (HEADS, ("S", "Old"), ("M", "Op", "Ly", "F", "Ben"))

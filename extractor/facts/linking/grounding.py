@@ -8,10 +8,11 @@ from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
 
 _SURE_SITE, _SHOWN_SITE = 0.9, 0.2
+_SURE_WITHOUT_WORD = 0.95
 _LOBES = frozenset({"lung", "upper", "middle", "lower"})
 _IN_LUNG = _LOBES | {"hilum"}
 _STATIONS = frozenset(schema("codes")["groups"]["station"])
-_DENIABLE = ("Inv", "Met", "Ef", "PA", "Ca")  # a denial right before one of these is always of it
+_DENIABLE = ("Inv", "Met", "Ef", "PA", "Ca", "Sh")  # a denial right before one of these is always of it
 _BESIDE = 8  # characters between a cancer's name and its organ's
 
 
@@ -25,6 +26,8 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
         if head.tag == "M":
             _ground_mass(head)
             _ground_sizes(head)
+        if head.means("F", "emphysema") and "emphysema" not in lexicon.codes("finding", head.text):
+            head.codes -= {"emphysema"} if head.odds.get("emphysema", 1) < _SURE_WITHOUT_WORD else set()
         if head.tag == "Ef" and {"pleura", "pericardium"} <= head.codes and not head.said("A"):
             head.codes -= {"pericardium"}  # one word serves both spaces only where the pericardium is named
     invaded = {

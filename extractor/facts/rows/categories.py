@@ -40,9 +40,9 @@ def read_categories(facts: ReportFacts, graph: Graph) -> None:
 
 
 def _stands_alone(graph: Graph, term: Term) -> bool:
-    """A category that is a whole sentence of the impression is this exam's."""
+    """A category that is a whole sentence of the findings or the impression is this exam's."""
     return (
-        graph.role(term) == "I"
+        graph.role(term) in "FI"
         and graph.sentence_text(term.sentence).strip(" .。") == term.text
         and "D" not in graph.roles
     )
