@@ -21,7 +21,10 @@ ANY = "any"  # the sign that everything has
 
 REVIEWED_FROM = 0.15  # the risk from which a report needs review
 # Whatever their weights: a possible cancer is never passed over in silence, nor a report that contradicts itself.
-_ALWAYS_REVIEWED = ("cancer_unsure", "mass_without_organ", "stated_stage_differs", "stated_category_differs")
+_ALWAYS_REVIEWED = frozenset({
+    "cancer_unsure", "cancer_not_staged", "mass_without_organ",
+    "size_conflict", "place_conflict", "stated_stage_differs", "stated_category_differs",
+})  # fmt: skip
 _LEAST_SHARE = 0.3  # of the greatest hazard, for a sign to be given as a reason
 _PLACES = 3
 

@@ -26,7 +26,7 @@ class Sign(NamedTuple):
 
 def report_signs(record: Record, facts: ReportFacts, graph: Graph, to_original: Callable[[Span], Span]) -> list[Sign]:
     """The rows have their confidence already, and their evidence is in the text as it came in."""
-    of_words = [*_of_calls(record, facts, graph)] if record.stage is None else _of_words(record.stage, facts, graph)
+    of_words = _of_words(record.stage, facts, graph) if record.stage else []
     of_words += [Sign(doubt, 1.0, spans) for doubt, spans in facts.doubts.items()]
     moved = [sign._replace(evidence=list(map(to_original, sign.evidence))) for sign in _strongest(of_words)]
     return moved + signs_of_rows(record, facts)
@@ -53,18 +53,10 @@ def _of_words(stage: Stage, facts: ReportFacts, graph: Graph) -> list[Sign]:
         "node_place_unread": [
             each for each in seen if each.tag == "L" and each in of_nodes and not each.codes & _STATIONS
         ],
-        "metastasis_left_out": [each for each in seen if each.tag == "Met" and each.status in ("past", "unasserted")],
         "cancer_denied": [each for each in seen if each.tag == "Ca" and each.status == "absent"],
-        "benign_call": [each for each in seen if each.tag == "Ben" and each.status != "absent" and _may_rival(each)],
     }
     signs = [Sign(reason, 1.0, [terms[0].span]) for reason, terms in stray.items() if terms]
     return [*signs, *_of_decisions(facts, graph)]
-
-
-def _may_rival(benign: Term) -> bool:
-    """Whether it is said of the tumour, or of nothing in particular."""
-    of_tumour = any("lung" in head.codes and head.said("Ca") for head in benign.targets)
-    return of_tumour or not (benign.targets or benign.codes - {"infection"})
 
 
 def _of_decisions(facts: ReportFacts, graph: Graph) -> Iterator[Sign]:
@@ -73,8 +65,6 @@ def _of_decisions(facts: ReportFacts, graph: Graph) -> Iterator[Sign]:
             yield _of_head(_UNSURE[head.tag], head, graph)
     if not facts.nodes:
         yield from (Sign("node_unsure", 1.0, [head.span]) for head in graph.holding("Ly") if "big" in head.codes)
-    calls = [_of_head("call_unsure", head, graph) for head in graph.holding("Ca") if "lung" in head.codes]
-    yield from sorted(calls, key=lambda each: each.value)[:1]
     for sentence, role, sureness in zip(graph.sentences, graph.roles, graph.sureness, strict=True):
         yield Sign("low_confidence", (1 - sureness) * (role in "FID"), [(sentence.start, sentence.end)])
 
@@ -85,7 +75,6 @@ def _of_stage(stage: Stage, facts: ReportFacts) -> Iterator[Sign]:
         if lesion is tumour or lesion.suspicion:
             yield Sign("tumour_unsure", 1 - (lesion.confidence or 0), lesion.evidence)
     evidence, far = stage.t_reason.evidence, [node for node in facts.nodes if node.region == "other"]
-    yield Sign("tumour_side_unknown", not (tumour and tumour.side), evidence)
     yield Sign("nonregional_nodes", bool(far), far[0].evidence if far else [])
     yield Sign("nodes_untold", "nodes_not_mentioned" in stage.flags or stage.n == "NX", [])
     yield Sign("metastases_uncounted", stage.m == "M1", stage.m_reason.evidence)
@@ -106,16 +95,10 @@ def _of_head(reason: str, head: Term, graph: Graph) -> Sign:
 
 def _of_no_stage(record: Record, facts: ReportFacts) -> Iterator[Sign]:
     tumours = [lesion for lesion in record.lesions if _is_tumour_like(lesion)]
-    evidence = tumours[0].evidence if tumours else record.nodes[0].evidence if record.nodes else []
-    speaks_of_cancer = record.indication == "staging" or "lung_cancer_called" in facts.context
-    yield Sign("cancer_not_staged", bool(speaks_of_cancer and evidence), evidence)
+    if record.nodes and (record.indication == "staging" or "lung_cancer_called" in facts.context):
+        yield Sign("cancer_not_staged", 1.0, record.nodes[0].evidence)
     if tumours and "other_cancer" not in facts.context:
-        yield Sign("spread_not_staged", bool(record.invasions or record.metastases), evidence)
-
-
-def _of_calls(record: Record, facts: ReportFacts, graph: Graph) -> Iterator[Sign]:
-    if "other_cancer" not in facts.context and any(map(_is_tumour_like, record.lesions)):
-        yield from (_of_head("call_unsure", head, graph) for head in graph.terms if head.tag == "Ca")
+        yield Sign("spread_not_staged", bool(record.invasions or record.metastases), tumours[0].evidence)
 
 
 def _is_tumour_like(lesion: Lesion) -> bool:

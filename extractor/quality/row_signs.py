@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from extractor.facts.linking.features import term_hints
 from extractor.facts.linking.linker import Graph
 from extractor.facts.terms import HEADS, PLACES, VERDICTS, Term
-from extractor.records.rows import Fact, Lesion, Metastasis, Node
+from extractor.records.rows import Fact, Lesion, Node
 
 Signs = dict[str, float]
 
 _ROLES = {**dict.fromkeys(PLACES, "place"), "S": "size", "Old": "size", **dict.fromkeys(VERDICTS, "verdict")}
 _MINOR = frozenset({"many", "one", "tiny", "diffuse", "passive", "obstr", "recur", "infection", "distant"})
+_NAMED_BY = ("region", "finding", "structure", "site")
 _SUREST_ENTITY = 0.99
 
 
@@ -53,48 +54,23 @@ def row_signs(row: Fact, lesions: Sequence[Lesion], graph: Graph) -> Signs:
     # One sure mention is enough for the row to be there.
     surest = min((dict(doubts(head, graph)) for head in heads), key=lambda each: sum(each.values()), default={})
     signs |= {f"head_{name}": value for name, value in surest.items()}
-    sentences = {head.sentence for head in heads}
-    near = [each for head in heads[:1] for each in graph.beside(head, 8)]
     kind = type(row).__name__.lower()
-    signs |= {
-        kind: 1.0,
-        f"{kind}_rival": max((head.hesitation.rival for head in heads), default=0) ** 0.5,
-        "told_once": float(len(sentences) < 2),
-        "sentence_words": 1 - max((graph.sureness[number] for number in sentences), default=1),
-        "loose_place": float(any(each.tag == "L" and not each.targets and each.holds for each in near)),
-        "other_exam": graph.other_exam,
-        "near_past": float(any(each.tag in ("Gone", "Was", "Hist") for each in near)),
-        "near_denial": float(any(each.tag == "No" and each.start < heads[0].start for each in near)),
-        "impression_alone": float({graph.roles[number] for number in sentences} == {"I"} and "F" in graph.roles),
-        f"{kind}_{getattr(row, 'finding', '')}{getattr(row, 'structure', '')}{getattr(row, 'site', '')}": 1.0,
-    }
-    return signs | {f"{kind}_{name}": float(value) for name, value in _of_kind(row, lesions, heads, near).items()}
+    signs[f"{kind}_rival"] = max((head.hesitation.rival for head in heads), default=0) ** 0.5
+    return signs | {f"{kind}_{name}": float(value) for name, value in _of_kind(row, lesions, heads).items()}
 
 
 def _index(graph: Graph, offset: int) -> int:
     return bisect_left(graph.terms, offset, key=lambda each: each.start)
 
 
-def _of_kind(row: Fact, lesions: Sequence[Lesion], heads: list[Term], near: list[Term]) -> dict[str, float]:
+def _of_kind(row: Fact, lesions: Sequence[Lesion], heads: list[Term]) -> dict[str, bool]:
     if isinstance(row, Lesion):
+        unmeasured = row.long_mm is None
         return {
             "no_side": row.side is None,
-            "no_size": row.long_mm is None,
-            "bare": row.side is None and row.long_mm is None,
-            "no_lobe": row.lobe is None and row.side in ("left", "right"),
-            "group": row.multiple,
+            "no_size": unmeasured,
             "no_place": not any(head.said("L") for head in heads),
-            "vague_beside": row.long_mm is None
-            and any(each is not row and (not row.side or each.side == row.side) for each in lesions),
-            "twin": any(each is not row and row.lobe and each.lobe == row.lobe for each in lesions),
-            "sizes": len({each.text for head in heads for each in head.said("S") if "solid" not in each.codes}) > 1,
-            "only_old": row.long_mm is None and row.prior_long_mm is not None,
-            "verdict_alone": all(head.tag in VERDICTS for head in heads),
-            "loose_size": any(each.tag == "S" and not each.targets for each in near),
-            "same": max((min(each, 1 - each) for head in heads for each in head.same.values()), default=0) ** 0.5,
+            "only_old": unmeasured and row.prior_long_mm is not None,
+            "vague_beside": unmeasured and any(each is not row and row.side in (None, each.side) for each in lesions),
         }
-    if isinstance(row, Node):
-        return {"far": row.region == "other", "unmeasured": row.short_mm is None and row.metastatic is None}
-    if isinstance(row, Metastasis):
-        return {"other": row.site == "other", "possible": row.assertion == "possible"}
-    return {}
+    return {getattr(row, field): True for field in _NAMED_BY if hasattr(row, field)}

@@ -5,7 +5,7 @@ from extractor.review.case import Case
 from extractor.review.editing import changed_rows, with_rows_of
 
 # They ask whether the report should be staged at all, also where an earlier release raised them.
-_OF_STAGING = {"cancer_unsure", "call_unsure", "cancer_not_staged"}
+_OF_STAGING = {"cancer_unsure", "spread_not_staged", "cancer_not_staged"}
 
 
 def settled_reasons(case: Case) -> set[str]:

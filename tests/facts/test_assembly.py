@@ -74,6 +74,7 @@ def record_of(markup):
         ("[RUL|L:RUL>a] [nodule|M:lung=a] of [1-1/2 cm|S>a].", "RUL:15"),
         ("A [3 cm|S>a] [RUL|L:RUL>a] [cavity|M:lung,cav=a], [tuberculous|Ben:infection>a].", ""),
         ("A [3 cm|S>a] [RUL|L:RUL>a] [cavity|M:lung,cav=a], a [carcinoma|Ca:lung>a].", "RUL:30 cavitation"),
+        ("[Effusion|Ef-]: [none|No]\n[Atelectasis|PA:atel]: yes", "atelectasis"),
         ("Widespread [metastases|Met:lung,liver].", ""),
     ],
 )

@@ -18,7 +18,8 @@ _BESIDE = 8  # characters between a cancer's name and its organ's
 
 def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
     for cue, head in pairwise(terms):
-        if cue.tag == "No" and head.tag in _DENIABLE and head.start - cue.end <= 1 and head.status == "present":
+        is_next = head.start - cue.end <= 1 and head.sentence == cue.sentence
+        if cue.tag == "No" and head.tag in _DENIABLE and is_next and head.status == "present":
             head.status = "absent"
     for head in terms:
         if head.tag == "Met" or head.means("M", "many"):  # one noun may serve a list of organs
