@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo airflow test lint model linker lock bench
+.PHONY: demo airflow test lint model linker confidence lock bench
 
 demo: .venv/.base
 	@$(BIN)/ctreg demo
@@ -26,6 +26,9 @@ linker: .venv/.dev
 	mkdir -p build/first-tagger
 	git archive f216a75:extractor/model | tar -x -C build/first-tagger
 	$(BIN)/ctreg train-linker corpus --tagger build/first-tagger --output extractor/model/linker
+
+confidence: .venv/.dev
+	$(BIN)/python -m extractor.training.confidence
 
 bench: .venv/.dev build/peers/.ready
 	@$(BIN)/python -m benchmarks.speed $(BENCH)
