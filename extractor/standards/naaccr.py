@@ -113,7 +113,7 @@ def _staging(case: Any) -> str:
 
 
 def _day(day: date | None) -> str | None:
-    return day and day.isoformat().replace("-", "")
+    return day.isoformat().replace("-", "") if day else None
 
 
 def _xml(items: Items, depth: int) -> str:
