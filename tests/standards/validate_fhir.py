@@ -14,7 +14,7 @@ validator = Validator(ValidatorConfig.load_dict({"localPackagePaths": [sys.argv[
 
 def faults(resource: dict) -> list[str]:
     errors = validator.validate_resource(resource).errors
-    # It reports this slice as missing from the guide's own examples too.
+    # The validator cannot match this slice, so it reports it missing from every Condition.
     found = [
         f"{each.code}: {each.message}"
         for each in errors
