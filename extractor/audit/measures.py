@@ -44,12 +44,12 @@ class Pair:
 
     @property
     def rated_stages(self) -> Rated:
-        confidence = self.stage and self.stage.confidence
+        confidence = self.stage.confidence if self.stage else None
         return [] if confidence is None else [(confidence, self.agrees_on("tnm"))]
 
     @property
     def categories(self) -> list[str | None]:
-        return [each.lung_rads and each.lung_rads.category for each in (self.extracted, self.accepted)]
+        return [each.lung_rads.category if each.lung_rads else None for each in (self.extracted, self.accepted)]
 
 
 class Measure(NamedTuple):

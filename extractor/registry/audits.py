@@ -156,8 +156,9 @@ def read_sample(connection: Connection, audit_id: int) -> list[Drawn]:
         LEFT JOIN ({_SIGNED}) ON {_OF_DRAWN}
         WHERE a.audit_id = :id ORDER BY a.position
     """)
+    record = Record.model_validate
     return [
-        Drawn._make([*about, version and Reading(*map(Record.model_validate, (extracted, accepted)), version)])
+        Drawn._make([*about, version and Reading(record(extracted), record(accepted), version)])
         for *about, extracted, accepted, version in connection.execute(query, {"id": audit_id})
     ]
 

@@ -113,7 +113,7 @@ def _followed(first: Inputs, second: Inputs) -> Inputs:
         term_sentences=second.term_sentences + sentences,
         term_clauses=second.term_clauses + first.term_clauses[-1],
     )
-    return Inputs(*map(np.concatenate, zip(first, moved, strict=True)))
+    return Inputs._make(np.concatenate([first[field], moved[field]]) for field in range(len(first)))
 
 
 def tagged_terms(reports: Sequence[LinkedReport], tagger: AnyTagger) -> list[list[Term]]:
