@@ -75,6 +75,12 @@ def record_of(markup):
         ("A [3 cm|S>a] [RUL|L:RUL>a] [cavity|M:lung,cav=a], [tuberculous|Ben:infection>a].", ""),
         ("A [3 cm|S>a] [RUL|L:RUL>a] [cavity|M:lung,cav=a], a [carcinoma|Ca:lung>a].", "RUL:30 cavitation"),
         ("[Effusion|Ef-]: [none|No]\n[Atelectasis|PA:atel]: yes", "atelectasis"),
+        ("[Enlarged|Big>n] [hilar|L:hilum>n] [nodes|Ly:big,many=n], [not|No] [matted|Big>n-].", "hilar/None"),
+        (
+            "[Enlarged|Big>n] [hilar|L:hilum>n] and [axillary|L:axilla>n] [nodes|Ly:big,many=n] [shrank|Chg:smaller>n], "
+            "the [largest|Top>n] [15 mm|S>n] and [subcarinal|L:s7>n].",
+            "hilar/None axillary/None subcarinal/None",
+        ),
         ("Widespread [metastases|Met:lung,liver].", ""),
     ],
 )

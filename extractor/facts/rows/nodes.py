@@ -63,7 +63,7 @@ def _tell(graph: Graph, head: Term, atlas: Atlas) -> list[_Told]:
     metastatic = surest(each.assertion for each in head.said("Met", "Ca"))
     benign = _is_benign(graph, head) and metastatic in (None, "possible")
     sizes = _short_axes(graph, sizes_of(graph, head))
-    called = surest([head.assertion if _is_called_large(graph, head, bool(sizes)) else None, metastatic])
+    called = surest([head.assertion if _is_called_large(graph, head, sizes) else None, metastatic])
     own, of_all = _own_sizes(head, sizes, stations)
     told = []
     for place in stations or [Place(head, atlas.side(head))]:
@@ -82,15 +82,17 @@ def _is_benign(graph: Graph, head: Term) -> bool:
     return is_harmless or any("calcified" in each.codes for each in head.said("D"))
 
 
-def _is_called_large(graph: Graph, head: Term, is_measured: bool) -> bool:
+def _is_called_large(graph: Graph, head: Term, sizes: list[Measured]) -> bool:
     """Whether the words alone make it count. The linker must think so, and some word must say so."""
-    near = graph.beside(head, 8)
+    near, is_measured = graph.beside(head, 8), bool(sizes)
+    is_small = is_measured and all(size.millimetres[:2][-1] < _ENLARGED_MM for size in sizes)
     said = [each for each in near if each.tag == "Big" and (head in each.targets or not each.targets)]
+    said = [each for each in said if each.holds or "fused" not in graph.lexicon.codes("enlargement", each.text)]
     is_withdrawn = bool(said) and said[-1].status == "absent" and (said[-1].start > head.start or said[-1].targets)
     was_larger = any(each.means("Chg", "smaller") for each in head.parts) or any(
         each.tag == "Was" for word in [head, *said] for each in graph.beside(word, 2)
     )
-    if is_withdrawn or (was_larger and is_measured) or (head.tag == "Ly" and "big" not in head.codes):
+    if is_withdrawn or (was_larger and is_small) or (head.tag == "Ly" and "big" not in head.codes):
         return False
     is_plain_noun = graph.lexicon.pattern("usual", "lymph").search(head.text) and head.tag == "Ly"
     is_worded = head.said("Big", "En", "Inv", *("Chg", "D") * (not is_measured)) or any(
