@@ -77,7 +77,7 @@ def record_of(markup):
         ("[Effusion|Ef-]: [none|No]\n[Atelectasis|PA:atel]: yes", "atelectasis"),
         ("[Enlarged|Big>n] [hilar|L:hilum>n] [nodes|Ly:big,many=n], [not|No] [matted|Big>n-].", "hilar/None"),
         (
-            "[Enlarged|Big>n] [hilar|L:hilum>n] and [axillary|L:axilla>n] [nodes|Ly:big,many=n] [shrank|Chg:smaller>n], "
+            "[Enlarged|Big>n] [hilar|L:hilum>n] and [axillary|L:axilla>n] [nodes|Ly:big=n] [shrank|Chg:smaller>n], "
             "the [largest|Top>n] [15 mm|S>n] and [subcarinal|L:s7>n].",
             "hilar/None axillary/None subcarinal/None",
         ),
