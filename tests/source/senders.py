@@ -84,9 +84,12 @@ def zipped(files: dict[str, str | bytes]) -> bytes:
     return out.getvalue()
 
 
-def docx(body: str) -> bytes:
+def docx(body: str, styles="") -> bytes:
     namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    return zipped({"word/document.xml": f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'})
+    parts = {"document": f"<w:body>{body}</w:body>"} | ({"styles": styles} if styles else {})
+    return zipped(
+        {f"word/{name}.xml": f'<w:{name} xmlns:w="{namespace}">{xml}</w:{name}>' for name, xml in parts.items()}
+    )
 
 
 def run(text: str, properties="") -> str:

@@ -43,6 +43,24 @@ def test_a_word_document_is_read_with_its_changes_accepted(read):
     assert read("r1.docx", content) == [Report("r1", "A 12×8 mm nodule <b>.\nA\nB\nC\nD")]
 
 
+def test_words_that_are_hidden_or_crossed_out_in_word_are_left_out(read):
+    styles = (
+        '<w:style w:type="character" w:styleId="Hint"><w:rPr><w:vanish/></w:rPr></w:style>'
+        '<w:style w:type="character" w:styleId="Prompt"><w:basedOn w:val="Hint"/></w:style>'
+        '<w:style w:type="character" w:styleId="Loop"><w:basedOn w:val="Loop"/></w:style>'
+    )
+    field = '<w:r><w:rPr>{}</w:rPr><w:fldChar w:fldCharType="{}"/></w:r>'.format
+    runs = [
+        run("A ", '<w:dstrike w:val="0"/>'), run("52 mm ", "<w:dstrike/>"), run("spiculated ", "<w:vanish/>"),
+        run("[size] ", '<w:rStyle w:val="Prompt"/>'), field("<w:vanish/>", "begin"), field("", "end"),
+        run("small ", "<w:rPrChange><w:rPr><w:vanish/></w:rPr></w:rPrChange>"),
+        run("nodule.", '<w:rStyle w:val="Loop"/>'),
+    ]  # fmt: skip
+    prompt = '<w:pPr><w:pStyle w:val="Prompt"/></w:pPr>' + run("[mass] ") + run("Clear.", '<w:vanish w:val="false"/>')
+    content = docx(f"<w:p>{''.join(runs)}</w:p><w:p>{prompt}</w:p>", styles)
+    assert read("r1.docx", content) == [Report("r1", "A small nodule.\nClear.")]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
