@@ -77,5 +77,6 @@ def _take_in(registry: Connection, folder: DropFolder) -> None:
         files.append(file)
     inbox.forget_files(registry, known.keys() - folder.files.keys())
     write()
+    inbox.forget_absent_broken_files(registry)
     inbox.name_patients(registry)
     registry.commit()

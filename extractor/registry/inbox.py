@@ -54,6 +54,16 @@ def forget_broken_rows(connection: Connection, file: str) -> None:
     connection.execute(query, {"file": file})
 
 
+def forget_absent_broken_files(connection: Connection) -> None:
+    """Entries that are named for a whole file. A broken row's stays, since its file may only have been archived."""
+    query = text(f"""
+        DELETE FROM registry.inbox i
+        WHERE fault IS NOT NULL AND {STANDS_FOR_A_ROW} AND starts_with(file || '.', report_id || '.')
+          AND NOT EXISTS (SELECT FROM registry.inbox_files WHERE read_as = i.file)
+    """)
+    connection.execute(query)
+
+
 def put_versions(connection: Connection, versions: Sequence[Version]) -> None:
     before = read_versions(connection, {each.report.report_id for each in versions})
     before = {key: each._replace(report=replace(each.report, checksum=None)) for key, each in before.items()}

@@ -137,6 +137,9 @@ class DropFolder:
             last_fault = report.fault or ""
             # Its text may come in another file, and a file's permissions may be mended.
             is_done &= last_fault != NOT_INCLUDED and not last_fault.startswith("bad_file")
+            if report.report_status == "addendum" and last_fault.startswith("bad_row"):
+                # Joined to its report, it would take that along when the file is mended and its broken rows go.
+                report = replace(report, report_id=f"{file.read_as}:{report.report_id}", accession=None)
             if report.fault != NO_RESULT:
                 pickle.dump(Version(self._as_stored(report, written_at), file.read_as, written_at), spool)
         now = self._now(file.name)

@@ -260,3 +260,31 @@ def test_the_command_loads_a_file_that_was_dropped_a_moment_ago(site, folder):
     done = ctreg("run", "--source", str(folder), "--registry", site.registry_url)
     assert done.stdout.startswith("Reports: 2 stored"), done.stderr
     assert site.sizes() == {"r1": 42}
+
+
+def test_a_file_that_cannot_be_read_leaves_quarantine_when_it_leaves_the_folder(site, folder, drop):
+    for name in ("a.zip", "b.docx", "moved.zip"):
+        drop(name, zipped({name: oru()})[:-9])
+    drop("rows.jsonl", "{cut\n" + ndjson({"report_id": "r2", "text": "Clear."}))
+    site.run()
+    assert codes(site).keys() == {"a.zip", "b", "moved.zip", "rows.jsonl:1"}
+
+    for name in ("a.zip", "b.docx", "rows.jsonl"):
+        (folder / name).unlink()
+    (folder / "done").mkdir()
+    (folder / "moved.zip").rename(folder / "done" / "moved.zip")
+    site.run()
+    assert (codes(site).keys(), site.statuses()["r2"]) == ({"moved.zip", "rows.jsonl:1"}, "ok")
+
+
+def test_an_addendum_that_is_cut_short_costs_its_archived_report_nothing(site, folder, drop):
+    drop("1.hl7", oru(sent="20240315090000"))
+    site.run()
+    (folder / "1.hl7").unlink()
+    addendum = message(header(sent="20240315100000"), pid(), obr(), obx("It is in the left lung.", "&ADT"))
+    drop("2.hl7", addendum[:-15])
+    site.run()
+    assert site.statuses() == {"r1": "ok", "2.hl7:r1": "quarantined"}
+    drop("2.hl7", addendum)
+    site.run()
+    assert (texts(site), codes(site)) == ({"r1": f"{MASS}\n\nAddendum:\nIt is in the left lung."}, {})
