@@ -1,6 +1,8 @@
 """Commands on files with a registry's model and terms, and one correction in every report."""
 
 import json
+import pty
+import subprocess
 
 import pytest
 from typer.testing import CliRunner
@@ -9,6 +11,7 @@ from extractor.cli import app
 from extractor.errors import ConfigError, InputError
 from extractor.tagging import folder
 from tests.retraining.registrar import MEANING, REPORT, accept, ctreg
+from tests.site import CTREG
 
 EFFUSIONS = "SELECT report_id FROM registry.findings WHERE finding = 'pericardial_effusion' ORDER BY 1"
 EVERYWHERE = ("correct", "--everywhere", "--words", "brontavex", *MEANING)
@@ -38,6 +41,17 @@ def test_one_correction_goes_to_every_report_after_a_preview_and_can_be_taken_ba
     assert "2 taken back" in ctreg(site, *done.split("`")[1].split()[1:])
     assert site.rows(EFFUSIONS) == []
     assert "the model tags them so" in ctreg(site, "correct", "--everywhere", "--words", "nodule", "--tag", "M").lower()
+
+
+def test_at_a_terminal_a_correction_everywhere_waits_for_a_yes(site):
+    command = [CTREG, *EVERYWHERE, "--registry", site.registry_url]
+    for answer, corrected in ((b"\n", 0), (b"y\n", 4)):
+        keyboard, terminal = pty.openpty()
+        with open(keyboard, "wb", buffering=0) as keys, open(terminal) as stdin:
+            keys.write(answer)
+            done = subprocess.run(command, stdin=stdin, capture_output=True, text=True, check=True)
+        assert "4 would be corrected.\nCorrect them? [y/N]" in done.stdout
+        assert len(site.rows(EFFUSIONS)) == corrected
 
 
 def test_a_correction_everywhere_names_what_is_wrong(site):
