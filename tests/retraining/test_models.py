@@ -65,6 +65,20 @@ def test_old_models_go_unless_they_were_promoted(site, new_version):
         ctreg(site, "model", "promote", oldest)
 
 
+def test_files_are_tagged_by_the_promoted_model(site, new_version, monkeypatch, tmp_path):
+    ctreg(site, "model", "promote", version := new_version())
+    opened, open_tagger = [], pipeline_module.open_tagger
+
+    def noting(model, *more):
+        opened.append(folder.version(model))
+        return open_tagger(model, *more)
+
+    monkeypatch.setattr(pipeline_module, "open_tagger", noting)
+    (file := tmp_path / "r1.txt").write_text(REPORT)
+    assert '"label": "Mass"' in ctreg(site, "tag", file)
+    assert opened == [version]
+
+
 def test_a_damaged_model_is_not_loaded(site, new_version):
     ctreg(site, "model", "promote", new_version())
     site.rows("UPDATE registry.model_files SET content = content || ' ' WHERE name = 'settings.json'")
