@@ -120,7 +120,8 @@ def _attachment(form: Resource, find: Find) -> Attachment:
         form = form | (find(text_at(form, "url")) or {})
     media_type = text_at(form, "contentType")
     charset = _CHARSET.search(media_type)
-    return Attachment(media_type, text_at(form, "data") or None, charset[1] if charset else None)
+    about = {"title": text_at(form, "title"), "language": text_at(form, "language")}
+    return Attachment(media_type, text_at(form, "data") or None, charset[1] if charset else None, True, **about)
 
 
 def _procedure(report: Resource) -> str:
@@ -138,7 +139,9 @@ def _codes(element: Resource, key: str) -> list[str]:
 
 def _identifier(holders: list[Resource], kind: str) -> str:
     given = [each for holder in holders for each in _current_identifiers(holder)]
-    typed = (each for wanted in codes("identifiers", kind) for each in given if wanted in _codes(each, "type"))
+    types = [[*_codes(each, "type"), text_at(each, "type", "text")] for each in given]
+    wanted = codes("identifiers", kind)
+    typed = (each for code in wanted for each, own in zip(given, types, strict=True) if code in own)
     return next(filter(None, (text_at(each, "value") for each in typed)), "")
 
 

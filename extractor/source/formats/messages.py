@@ -36,6 +36,8 @@ class Attachment(NamedTuple):
     data: str | None  # None where there is only a pointer to it
     charset: str | None = None
     is_base64: bool = True
+    title: str = ""
+    language: str = ""
 
 
 def codes(*path: str) -> Any:
@@ -68,6 +70,7 @@ def whole_text(parts: Sequence[Part]) -> str:
     """Each run of parts under its heading, so that a history or an addendum is known for one."""
     runs = [(kind, "\n".join(part.text for part in run)) for kind, run in groupby(parts, key=lambda part: part[:2])]
     runs = [(kind, text) for kind, text in runs if text.strip()]
+    runs.sort(key=lambda run: run[0][0] == "addendum")  # or what follows it without a heading would be part of it
     if len(runs) == 1:
         return runs[0][1]
     whole = "".join(text for _, text in runs)
@@ -83,13 +86,20 @@ def _headed(section: Any, label: str, text: str, whole: str) -> str:
 
 
 def attached_text(forms: Iterable[Attachment]) -> tuple[str, str | None]:
-    """Of one report in several formats, the plainest; or else why none can be read."""
-    faults = []
-    for form in sorted(forms, key=_rank):
-        text, fault = _read(form)
-        if text.strip():
+    """Of one report in several formats, the plainest; or else why none can be read.
+
+    Different texts in one format and language are its parts, such as a narrative and an addendum.
+    """
+    faults: list[str | None] = []
+    for _, alike in groupby(sorted(forms, key=_rank), key=lambda form: (_rank(form), form.language)):
+        parts: list[Part] = []
+        for form in alike:
+            text, fault = _read(form)
+            faults.append(fault)
+            if not any(text.strip() in part.text for part in parts):
+                parts = [*(part for part in parts if part.text.strip() not in text), Part(None, form.title, text)]
+        if text := whole_text(parts):
             return text, None
-        faults.append(fault)
     return "", next(filter(None, faults), None)
 
 
