@@ -105,6 +105,8 @@ def test_rows(markup, expected):
         (f"{MASS}. The [oesophagus|A] is [T4b N1|Cat].", None),
         (CANCER + "A [metastasis|Met:bone=m] in [T6|VB:bone>m].", "T2a N0 M1b"),
         ("A [38 mm|S>a] [LLL|L:LLL>a] [thickening|F:lung=a], a [carcinoma|Ca:lung>a].", "T2a NX M0"),
+        (f"{MASS}. [No|No] [recurrent|Ca:lung,recur-] [lung|L] [cancer|Ca:lung].", None),
+        ("[Spread|Met:lung=m] to the [lung|L:lung>m] of the [cancer|Ca:lung].", None),
         (CANCER + "Stage [T3 N0|Cat:tnm].", "T3 N0 M0"),
         (CANCER + "Stage [T1b N0|Cat:tnm].", "T2a N0 M0"),
         (CANCER + "It was [T4|Cat:tnm^] at first.", "T2a N0 M0"),

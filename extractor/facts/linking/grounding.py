@@ -17,10 +17,7 @@ _BESIDE = 8  # characters between a cancer's name and its organ's
 
 
 def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
-    for cue, head in pairwise(terms):
-        is_next = head.start - cue.end <= 1 and head.sentence == cue.sentence
-        if cue.tag == "No" and head.tag in _DENIABLE and is_next and head.status == "present":
-            head.status = "absent"
+    _deny(terms)
     for head in terms:
         if head.tag == "Met" or head.means("M", "many"):  # one noun may serve a list of organs
             head.codes |= _organs_of(head, _SURE_SITE)
@@ -44,6 +41,18 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
     _ground_lung_cancers(terms, lexicon)
     _end_cured_cancers(terms)
     _call_shadows(terms)
+
+
+def _deny(terms: Sequence[Term]) -> None:
+    """A denial is of the thing right after it, and of the whole of a name such as "recurrent lung cancer"."""
+    in_denied_name = False
+    for before, term in pairwise(terms):
+        is_next = term.start - before.end <= 1 and term.sentence == before.sentence
+        opens_name = before.tag == "Ca" and before.status == "absent"
+        in_denied_name = is_next and (opens_name or (in_denied_name and before.tag in ("L", "A")))
+        is_denied = (is_next and before.tag == "No" and term.tag in _DENIABLE) or (in_denied_name and term.tag == "Ca")
+        if is_denied and term.status == "present":
+            term.status = "absent"
 
 
 def _ground_mass(mass: Term) -> None:
@@ -170,6 +179,7 @@ def _is_word_for_cancer(term: Term, lexicon: Lexicon) -> bool:
 
 def _names_lung(cancer: Term, neighbours: Sequence[Term], lexicon: Lexicon) -> bool:
     beside = [each for each in neighbours if max(each.start - cancer.end, cancer.start - each.end) <= _BESIDE]
+    beside = [each for each in beside if all(head.tag != "Met" for head in each.targets)]  # that is where it spread to
     places = [each for each in [*cancer.parts, *beside] if each.tag in ("L", "Br") and each.sentence == cancer.sentence]
     is_placed = any(each.tag == "Br" or each.codes & _IN_LUNG for each in places)
     return is_placed or "lung" in lexicon.codes("malignancy", cancer.text)
