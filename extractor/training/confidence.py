@@ -14,7 +14,7 @@ from extractor.quality.row_signs import Signs, row_signs
 from extractor.resources import CONFIDENCE, CORPUS
 from extractor.runtime.pipeline import Pipeline
 
-_LEAST_HAZARD = 0.002  # nothing is certain
+_LEAST_HAZARD = 0.01  # some errors show no sign, and more of them outside the calibration reports
 _SHRINKAGE = 2.0  # pulls each weight toward 0, so that a rare sign cannot take a few errors for its own
 _LEAST_WEIGHT = 0.003
 

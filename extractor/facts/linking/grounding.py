@@ -1,8 +1,8 @@
 """Answers of the linker that stand only where the report has words for them. Nothing is a lung cancer by default."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
+from extractor.facts.linking.denial import deny
 from extractor.facts.terms import ORGANS, SITES, Term
 from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
@@ -12,12 +12,11 @@ _SURE_WITHOUT_WORD = 0.95
 _LOBES = frozenset({"lung", "upper", "middle", "lower"})
 _IN_LUNG = _LOBES | {"hilum"}
 _STATIONS = frozenset(schema("codes")["groups"]["station"])
-_DENIABLE = ("Inv", "Met", "Ef", "PA", "Ca", "Sh")  # a denial right before one of these is always of it
 _BESIDE = 8  # characters between a cancer's name and its organ's
 
 
 def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
-    _deny(terms)
+    deny(terms, lexicon)
     for head in terms:
         if head.tag == "Met" or head.means("M", "many"):  # one noun may serve a list of organs
             head.codes |= _organs_of(head, _SURE_SITE)
@@ -43,18 +42,6 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
     _call_shadows(terms)
 
 
-def _deny(terms: Sequence[Term]) -> None:
-    """A denial is of the thing right after it, and of the whole of a name such as "recurrent lung cancer"."""
-    in_denied_name = False
-    for before, term in pairwise(terms):
-        is_next = term.start - before.end <= 1 and term.sentence == before.sentence
-        opens_name = before.tag == "Ca" and before.status == "absent"
-        in_denied_name = is_next and (opens_name or (in_denied_name and before.tag in ("L", "A")))
-        is_denied = (is_next and before.tag == "No" and term.tag in _DENIABLE) or (in_denied_name and term.tag == "Ca")
-        if is_denied and term.status == "present":
-            term.status = "absent"
-
-
 def _ground_mass(mass: Term) -> None:
     kin = [*mass.targets, *(each for each in mass.said("Met") if "satellite" in each.codes)]
     if mass.codes.isdisjoint({*SITES, "node"}) and any("lung" in each.codes for each in kin):
@@ -76,13 +63,15 @@ def _ground_sizes(mass: Term) -> None:
 
 
 def _ground_lung_cancers(terms: Sequence[Term], lexicon: Lexicon) -> None:
-    was_named = False
+    was_named, is_only_call = False, sum(term.tag == "Ca" for term in terms) == 1
     for number, cancer in ((number, each) for number, each in enumerate(terms) if each.means("Ca", "lung")):
         is_word = _is_word_for_cancer(cancer, lexicon)
         cancer.names_lung = is_word and _names_lung(cancer, terms[max(0, number - 1) : number + 2], lexicon)
         was_named = was_named or (cancer.names_lung and cancer.status != "unasserted")
         is_of_lung = any("lung" in each.codes for each in cancer.targets) or (was_named and "recur" in cancer.codes)
-        if not (cancer.names_lung or (is_word and is_of_lung)):
+        # What comes back may be a benign disease, where the report names one and no cancer.
+        is_benign_return = "recur" in cancer.codes and is_only_call and any(each.said("Ben") for each in cancer.targets)
+        if not (cancer.names_lung or (is_word and is_of_lung and not is_benign_return)):
             cancer.codes -= {"lung"}
 
 
