@@ -11,7 +11,7 @@ from extractor.labelled.fact_scoring import read_labelled, rows_right, stage_is_
 from extractor.runtime.pipeline import Pipeline
 
 SURE = 0.95
-EDGES = {"Rows": (0, 0.6, 0.8, 0.9, SURE, 0.98, 1.01), "Stages": (0, 0.7, 0.85, 1.01)}
+EDGES = {"Rows": (0, 0.6, SURE, 0.98, 1.01), "Stages": (0, 0.7, 0.85, 1.01)}
 Answers = list[tuple[float, bool]]  # each one's confidence, and whether it is right
 
 
@@ -29,7 +29,7 @@ def plot(answers: dict[str, Answers], file: Path) -> None:
             x, y = confidence[held].mean(), right[held].mean()
             low, high = binomtest(int(right[held].sum()), int(held.sum())).proportion_ci(method="wilson")
             axes.errorbar(x, y, [[y - low], [max(0, high - y)]], fmt="o", color="#1f5f8b", capsize=2)
-            axes.annotate(str(held.sum()), (x, low), (0, -10), textcoords="offset points", ha="center", fontsize=8)
+            axes.text(x, 0.02, f"n = {held.sum()}", ha="center", va="bottom", rotation=90, fontsize=6.5)
         axes.set(title=f"{name} ({len(own)})", xlabel="Mean confidence", xlim=(0.2, 1.03), ylim=(0, 1.03))
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("Share that is right")
