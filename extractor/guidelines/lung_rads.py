@@ -48,12 +48,12 @@ def lung_rads(facts: ReportFacts, screening: bool, exam_date: date | None) -> Lu
     )
 
 
-def category_with_history(
+def grade_with_history(
     record_lesions: list[Lesion], priors: list[tuple[Lesion, int] | None], *, first_exam: bool, base: LungRads
-) -> str | None:
-    """The category when each lesion is compared with its match on the exam before, given with the days since."""
+) -> Grade | None:
+    """The grade when each lesion is compared with its match on the exam before, given with the days since."""
     if first_exam or base.rule is None:
-        return base.derived_category
+        return None
     grades = [Grade(base.derived_category or "1", base.rule, [])] if base.rule.startswith(_NOT_FROM_NODULES) else []
     for lesion, prior in zip(record_lesions, priors, strict=True):
         months = None
@@ -71,7 +71,17 @@ def category_with_history(
             lesion = lesion.model_copy(update={"change": "new"})
         if grade := _grade(lesion, months, None, "signs_of_spread" in base.flags, set()):
             grades.append(grade)
-    return _worst(grades).category if grades else base.derived_category
+    return _worst(grades) if grades else None
+
+
+def raised(base: LungRads, grade: Grade | None, exam_date: date | None) -> LungRads | None:
+    """The result by this grade, if that is higher. A category that the radiologist states stands."""
+    rank = _TABLES["order"].index
+    if not grade or base.source == "stated" or rank(grade.category) <= rank(base.category):
+        return None
+    months = _TABLES["follow_up_months"].get(grade.category)
+    due = {"follow_up_months": months, "due_date": months_after(exam_date, months)}
+    return base.model_copy(update=grade._asdict() | due)
 
 
 def _worst(grades: list[Grade]) -> Grade:

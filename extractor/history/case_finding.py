@@ -1,6 +1,6 @@
 """A patient's cases: each lesion that calls for work-up goes to the case that it shows, or opens one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from extractor.guidelines.staging import lesser_stage, untreated
@@ -11,9 +11,12 @@ from extractor.history.exam import Exam, days_between, stable_id
 from extractor.history.matching import Track
 from extractor.history.rulings import Outside
 from extractor.records.course import Statement, may_be_at
+from extractor.records.record import Record
 
 
-def find_cases(exams: Sequence[Exam], tracks: Sequence[Track], outside: Outside) -> list[Case]:
+def find_cases(
+    exams: Sequence[Exam], judged: Mapping[str, Record], tracks: Sequence[Track], outside: Outside
+) -> list[Case]:
     """Of one patient's exams, which are in date order. What was settled by then decides where an exam goes."""
     track_of = {(each.exam.report_id, each.position): track for track in tracks for each in track.sightings}
     cases: list[Case] = []
@@ -21,7 +24,7 @@ def find_cases(exams: Sequence[Exam], tracks: Sequence[Track], outside: Outside)
     decisions = settling.anchored(outside.decisions, exams, track_of)
     for exam in exams:
         outcomes = settling.hear_outcomes(cases, outcomes, before=exam.exam_date)
-        for position, reason in work_up(exam.record).items():
+        for position, reason in work_up(judged[exam.report_id]).items():
             track = None if position is None else track_of[exam.report_id, position]
             _place(cases, _with_stages(Showing(exam, position, track, reason)))
         settling.hear_report(cases, exam)

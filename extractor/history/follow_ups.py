@@ -1,6 +1,6 @@
 """What each exam asks to be done next, and what closed that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
@@ -13,6 +13,7 @@ from extractor.history.matching import Track
 from extractor.history.rulings import Outside
 from extractor.history.tumors import Row
 from extractor.records.course import Recommendation, may_be_at
+from extractor.records.record import Record
 
 _YEARLY = ("1", "2")  # the next screen is of the patient, and of no one nodule
 
@@ -41,6 +42,7 @@ class FollowUps:
     """Of one patient, whose exams are in date order."""
 
     exams: Sequence[Exam]
+    judged: Mapping[str, Record]  # by report id, with the Lung-RADS that earlier exams raise it to
     tracks: Sequence[Track]
     cases: Sequence[Case]
     outside: Outside
@@ -88,7 +90,7 @@ class FollowUps:
         }
 
     def _needs(self, exam: Exam) -> Iterator[Need]:
-        record = exam.record
+        record = self.judged[exam.report_id]
         intervals = [each for each in record.recommendations if each.action == "ct" and each.latest]
         intervals.sort(key=lambda each: each.due_date or date.max)
         is_urgent = any(each.action not in ("ct", "none") for each in record.recommendations)

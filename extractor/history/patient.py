@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
-from extractor.guidelines.lung_rads import category_with_history
+from extractor.guidelines.lung_rads import Grade, grade_with_history, raised
 from extractor.guidelines.topography import icd_o_3_site
 from extractor.history import growth
 from extractor.history.case_finding import find_cases
@@ -15,6 +15,7 @@ from extractor.history.follow_ups import FollowUps
 from extractor.history.matching import Match, Sighting, Track, follow_nodules
 from extractor.history.rulings import Outside
 from extractor.history.tumors import Row, tumor_ids, tumor_rows
+from extractor.records.record import Record
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,6 @@ class History(NamedTuple):
 def history_of(patient_exams: Iterable[Exam], outside: Outside | None = None) -> History:
     exams = sorted(patient_exams, key=by_date)
     tracks, outside = follow_nodules(exams), outside or Outside()
-    cases = find_cases(exams, tracks, outside)
     earlier: dict[tuple[str, int], list[Sighting]] = {}
     lesions = []
     for track in tracks:
@@ -75,11 +75,14 @@ def history_of(patient_exams: Iterable[Exam], outside: Outside | None = None) ->
             before = [then for then in track.sightings if days_between(then.exam, now.exam) > 0]
             earlier[now.exam.report_id, now.position] = before
             lesions.append(_lesion_history(track.nodule_id, now, before))
+    grades = {exam.report_id: _grade(exam, exams[0], earlier) for exam in exams}
+    judged = {exam.report_id: _judged(exam, grades[exam.report_id]) for exam in exams}
+    cases = find_cases(exams, judged, tracks, outside)
     ids = tumor_ids(cases)
     tumors = [tumor_rows(case, tumor_id) for case, tumor_id in ids.items()]
     tumor_of = {each.exam.report_id: ids[case] for case in ids for each in case.staged if not each.is_lesser}
     exam_rows = [
-        ExamHistory(exam.report_id, tumor_of.get(exam.report_id), _lung_rads(exam, exams[0], earlier))
+        ExamHistory(exam.report_id, tumor_of.get(exam.report_id), _category(exam, grades[exam.report_id]))
         for exam in exams
         if exam.record.stage or exam.record.lung_rads
     ]
@@ -91,7 +94,7 @@ def history_of(patient_exams: Iterable[Exam], outside: Outside | None = None) ->
         exam_history=exam_rows,
         cases=[case_row(case, ids.get(case)) for case in cases],
         case_exams=[row for case in cases for row in case_exam_rows(case)],
-        follow_ups=FollowUps(exams, tracks, cases, outside).rows(),
+        follow_ups=FollowUps(exams, judged, tracks, cases, outside).rows(),
     )
 
 
@@ -112,13 +115,25 @@ def _lesion_history(nodule_id: UUID, now: Sighting, before: list[Sighting]) -> L
     )
 
 
-def _lung_rads(exam: Exam, first: Exam, earlier: dict[tuple[str, int], list[Sighting]]) -> str | None:
+def _grade(exam: Exam, first: Exam, earlier: dict[tuple[str, int], list[Sighting]]) -> Grade | None:
     if exam.record.lung_rads is None:
         return None
     lesions = exam.record.lesions
     sightings = [earlier[exam.report_id, position] for position in range(len(lesions))]
     priors = [(before[-1].lesion, days_between(before[-1].exam, exam)) if before else None for before in sightings]
-    return category_with_history(lesions, priors, first_exam=days_between(first, exam) == 0, base=exam.record.lung_rads)
+    return grade_with_history(lesions, priors, first_exam=days_between(first, exam) == 0, base=exam.record.lung_rads)
+
+
+def _category(exam: Exam, grade: Grade | None) -> str | None:
+    base = exam.record.lung_rads
+    return grade.category if grade else base.derived_category if base else None
+
+
+def _judged(exam: Exam, grade: Grade | None) -> Record:
+    """Its record as work-up and follow-up go by it: earlier exams may raise its Lung-RADS, and never lower it."""
+    record = exam.record
+    higher = record.lung_rads and raised(record.lung_rads, grade, exam.exam_date)
+    return record.model_copy(update={"lung_rads": higher}) if higher else record
 
 
 def _nodule(track: Track) -> Nodule:

@@ -76,6 +76,24 @@ def test_what_opens_a_case(first, reasons):
     assert not (reasons and first.record.fleischner)
 
 
+@pytest.mark.parametrize(
+    ("then_mm", "now_mm", "stated", "row", "lobes"),
+    [
+        (5, 10, None, ("4A", "work_up", on(366)), ["RUL"]),  # 4B for its growth
+        (4, 7, None, ("3", "ct", on(456)), []),  # 4A
+        (10, 10, None, ("4A", "ct", on(456)), []),
+        (5, 10, "4A", ("4A", "ct", on(456)), []),
+    ],
+)
+def test_earlier_exams_raise_a_screen_that_states_no_category(then_mm, now_mm, stated, row, lobes):
+    found = history(
+        exam(0, lesion("RUL", then_mm), indication="screening"),
+        exam(366, lesion("RUL", now_mm), indication="screening", category=stated),
+    )
+    assert column(found.follow_ups, "category", "action", "due_date")[1] == row
+    assert column(found.cases, "lobe") == lobes
+
+
 def test_a_case_has_its_dates_and_its_links():
     exams = exam(0, lesion("RUL", 6)), exam(300, lesion("RUL", 32)), exam(320, cancer("RUL", 33))
     found = history(*exams, outcomes=[outcome(340, "confirmed")])
