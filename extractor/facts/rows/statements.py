@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from extractor.facts.anatomy.worded import Where
+from extractor.facts.anatomy.worded import Where, worded_place
 from extractor.facts.linking.linker import Graph
 from extractor.facts.rows.passages import Passage, Places
 from extractor.facts.terms import HEADS, SITES, Term
@@ -113,12 +113,33 @@ def _is_lung_surgery(gone: Term, passage: Passage) -> bool:
 def _has_resolved(cue: Term, part: Passage, sentence: Passage) -> bool:
     """As in "the mass has resolved", and in "the mass seen before is not there"."""
     tags = {term.tag for term in part.terms}
-    statuses = {term.status for term in (part if tags & HEADS else sentence).terms if _may_be_a_case(term)}
+    heads = [term for term in (part if tags & HEADS else sentence).terms if _may_be_a_case(term, part.graph)]
+    subjects = [term for term in heads if term.status in ("past", "absent")]
     if cue.tag == "Was":
-        return "absent" in statuses and bool(part.unlinked_place(cue).lobe) and tags.isdisjoint({"Chg", "Also"})
+        is_absent = any(term.status == "absent" for term in subjects)
+        return is_absent and bool(part.unlinked_place(cue).lobe) and tags.isdisjoint({"Chg", "Also"})
     is_whole = cue.status != "absent" and not part.graph.lexicon.pattern("gone", "partly").search(cue.text)
-    return is_whole and not statuses.isdisjoint({"past", "absent"})
+    # "The pneumonia has resolved" may be of one beside a tumour that this report passes over.
+    is_plain = any(term.tag == "M" for term in subjects) or any(
+        worded_place([term], part.graph.lexicon).lobe for term in sentence.terms if term.tag == "L"
+    )
+    return is_whole and bool(subjects) and (is_plain or _lungs_are_clear(part.graph))
 
 
-def _may_be_a_case(head: Term) -> bool:
-    return head.tag == "Op" or head.means("M", "lung") or head.means("Ben", "infection")
+def _lungs_are_clear(graph: Graph) -> bool:
+    """As in "the lungs are clear" and "no nodules", but not "no new nodules" or "the left lung is clear"."""
+    for term in graph.terms:
+        if term.status == "absent" and (term.tag == "Ok" or term.means("M", "lung")):
+            part = Passage.of_sentence(graph, term.sentence).around(term)
+            places = [each for each in part.terms if each.tag == "L"]
+            is_of_lungs = term.tag == "M" or any("lung" in each.codes for each in places)
+            is_whole = worded_place(places, graph.lexicon).side in (None, "bilateral")
+            if is_of_lungs and is_whole and not any(each.tag in ("Chg", "Also") for each in part.terms):
+                return True
+    return False
+
+
+def _may_be_a_case(head: Term, graph: Graph) -> bool:
+    if head.tag == "Ben":
+        return "infection" in head.codes or bool(graph.lexicon.pattern("benign", "infection").search(head.text))
+    return head.tag == "Op" or head.means("M", "lung")
