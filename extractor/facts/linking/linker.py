@@ -29,6 +29,7 @@ _OWN_TAG, _SURE_TAG = 1.0, 1e4  # added to the score of the tagger's own tag, an
 _GROUPS = schema("codes")["groups"]
 _PLACE_CODES = (set(_GROUPS["side"]), {*_GROUPS["lobe"], *_GROUPS["station"]} - {"lung"})
 _HEADED = ("findings", "impression", "addendum")  # in the order of their roles
+_HISTORY = ROLES.index("H")
 _NEGLIGIBLE = -3.0  # as a score: a chance of 0.05
 
 
@@ -72,6 +73,7 @@ class Linker:
         self._site = SiteNetwork.find(path)
         self._hints = {hint: number for number, hint in enumerate(settings.hints)}
         self._role_hints = np.array([self._hints[f"role:{role}"] for role in ROLES])
+        self._history = self._hints["heading:history"]
         sides = {f"place:{code}" for code in ("left", "right", *schema("anatomy")["lobes"].values())}
         self._is_side = np.array([hint in sides for hint in settings.hints])
         self._tags = {tag: number for number, tag in enumerate(settings.tags)}
@@ -111,12 +113,20 @@ class Linker:
         for window, part in _windows(np.ones(count, np.bool_), inputs):
             scores[window], exam = self._run(self._sorter, folder.SORTER_INPUTS, part)
             exams.append(exam)
+        chances, hints = shares(scores), inputs.term_hints
+
+        def has(is_such: NDArray[np.bool_]) -> NDArray[np.bool_]:
+            return np.bincount(inputs.term_sentences, is_such, count) > 0
+
         # A footer speaks of nodules, but not of one side: to leave such a line out, the sorter must be surer.
-        sided = np.bincount(inputs.term_sentences, self._is_side[inputs.term_hints].any(axis=1), count) > 0
-        kept = shares(scores)[:, -1] < np.where(sided, _SURELY_LEFT_OUT, _LEFT_OUT)
-        return np.where(kept, scores[:, :-1].argmax(axis=1), len(ROLES) - 1), np.array(
-            [min(exams[0][0], exams[-1][0]), exams[0][1]]
-        )
+        sided = has(self._is_side[hints].any(axis=1))
+        kept = chances[:, -1] < np.where(sided, _SURELY_LEFT_OUT, _LEFT_OUT)
+        # A finding that is taken for history is lost, while the linker can still tell history among the findings.
+        is_announced = has(hints[:, 0] == self._hints["tag:Hist"]) | (inputs.sentence_hints[:, 0] == self._history)
+        is_doubted = has(hints[:, 0] == self._hints["tag:S"]) | (sided & (chances[:, _HISTORY] < _SURELY_LEFT_OUT))
+        roles = np.where(kept, scores[:, :-1].argmax(axis=1), len(ROLES) - 1)
+        roles[(roles == _HISTORY) & is_doubted & ~is_announced] = ROLES.index("F")
+        return roles, np.array([min(exams[0][0], exams[-1][0]), exams[0][1]])
 
     def _run(self, session: Any, names: Sequence[str], inputs: Inputs) -> list[NDArray[np.float32]]:
         given = {name: getattr(inputs, name)[None] for name in names}
