@@ -111,6 +111,8 @@ def test_rows(markup, expected):
         (f"{MASS}. [Lung|L] [cancer|Ca:lung>a~] is [unlikely|No].", None),
         (f"{MASS}, a [relapse|Ca:lung,recur>a~] of [vasculitis|Ben>a~].", None),
         (f"{MASS}, a [lung|L] [cancer|Ca:lung>a], [no|No] [adenopathy|Ly-].", "T2a N0 M0"),
+        ("A [stable|Chg:stable>a] [4 mm|S>a] [RUL|L:RUL>a] [nodule|M:lung=a]. [Lung|L] [cancer|Ca:lung].", None),
+        (f"{MASS}, [stable|Chg:stable>a]. [Lung|L] [cancer|Ca:lung].", "T2a NX M0"),
         (CANCER + "Stage [T3 N0|Cat:tnm].", "T3 N0 M0"),
         (CANCER + "Stage [T1b N0|Cat:tnm].", "T2a N0 M0"),
         (CANCER + "It was [T4|Cat:tnm^] at first.", "T2a N0 M0"),

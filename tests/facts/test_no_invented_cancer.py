@@ -18,6 +18,7 @@ from tests.facts.shorthand import rows
         "fibrosis. No evidence of recurrence.",
         "INDICATION: Cough. Her sister has lung cancer.\nFINDINGS: A 5 mm nodule in the lingula.",
         "CT NECK. A 3 cm mass in the base of the tongue, consistent with carcinoma. The lung apices are clear.",
+        "A 9 mm nodule in the lingula. The calculated risk of malignancy is 4%.",
         "省肿瘤医院影像科\n右肺中叶见实性结节，约6mm。主动脉粥样硬化。",
         "Nódulo de 5 mm en LID. Hematoma de pared torácica. Ateroma aórtico.",
     ],

@@ -7,6 +7,7 @@ from extractor.facts.terms import Term
 from extractor.text.lexicon import Lexicon
 
 _DENIABLE = ("Inv", "Met", "Ef", "PA", "Ca", "Sh")
+_RISK_REACH = 40  # characters
 _SPACE, _COLON, _VERB = 1, 2, 5  # characters between two terms
 
 
@@ -35,3 +36,12 @@ def _deny_what_follows(terms: Sequence[Term]) -> None:
 
 def _are_within(first: Term, second: Term, characters: int) -> bool:
     return first.sentence == second.sentence and second.start - first.end <= characters
+
+
+def set_risks_aside(terms: Sequence[Term], folded: str, lexicon: Lexicon) -> None:
+    """A cancer whose risk is given as a percentage is not said to be there."""
+    for cancer in (term for term in terms if term.tag == "Ca" and term.holds):
+        near = max(0, cancer.start - _RISK_REACH)
+        is_risk = lexicon.pattern("sentence", "risk_of").search(folded[near : cancer.start])
+        if is_risk and "%" in folded[near : cancer.end + _RISK_REACH]:
+            cancer.status = "unasserted"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from extractor.facts.linking.denial import deny
+from extractor.facts.sizes import read_size
 from extractor.facts.terms import ORGANS, SITES, Term
 from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
@@ -11,7 +12,9 @@ _SURE_SITE, _SHOWN_SITE = 0.9, 0.2
 _SURE_WITHOUT_WORD = 0.95
 _LOBES = frozenset({"lung", "upper", "middle", "lower"})
 _IN_LUNG = _LOBES | {"hilum"}
+_WHERE = frozenset({"R", "L", "B", "upper", "middle", "lower", "hilum"})
 _STATIONS = frozenset(schema("codes")["groups"]["station"])
+_SPECK_MM = 8
 _BESIDE = 8  # characters between a cancer's name and its organ's
 
 
@@ -40,6 +43,7 @@ def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
     _ground_lung_cancers(terms, lexicon)
     _end_cured_cancers(terms)
     _call_shadows(terms)
+    _doubt_bare_cancers(terms, lexicon)
 
 
 def _ground_mass(mass: Term) -> None:
@@ -73,6 +77,27 @@ def _ground_lung_cancers(terms: Sequence[Term], lexicon: Lexicon) -> None:
         is_benign_return = "recur" in cancer.codes and is_only_call and any(each.said("Ben") for each in cancer.targets)
         if not (cancer.names_lung or (is_word and is_of_lung and not is_benign_return)):
             cancer.codes -= {"lung"}
+
+
+def _doubt_bare_cancers(terms: Sequence[Term], lexicon: Lexicon) -> None:
+    """A cancer that is said of nothing and has no side or size is only a word, unless something could be its tumour."""
+    cancers = [term for term in terms if term.means("Ca", "lung") and term.counts]
+    is_shown = any(
+        each.targets or each.said("S") or any(part.codes & _WHERE for part in each.parts) for each in cancers
+    )
+    if cancers and not is_shown and not any(term.counts and _may_be_tumour(term, lexicon) for term in terms):
+        for cancer in cancers:
+            cancer.codes -= {"lung"}
+
+
+def _may_be_tumour(head: Term, lexicon: Lexicon) -> bool:
+    if head.tag in ("M", "Op"):
+        sizes = [mm for each in head.said("S") for mm in read_size(each.text, lexicon).millimetres(None)]
+        is_stable_speck = 0 < max(sizes, default=0) < _SPECK_MM and any(
+            each.means("Chg", "stable") for each in head.parts
+        )
+        return "lung" in head.codes and not is_stable_speck
+    return head.tag in ("Met", "Inv", "Obs") or head.means("Ly", "big") or head.means("Cat", "tnm")
 
 
 def _end_cured_cancers(terms: Sequence[Term]) -> None:

@@ -46,5 +46,5 @@ def _is_unplaced_mass(graph: Graph, head: Term) -> bool:
 
 def _may_be_lung_cancer(cancer: Term, facts: ReportFacts) -> bool:
     on_lung = any("lung" in each.codes for each in cancer.targets) and "other" not in cancer.codes
-    has_subject = bool(facts.lesions or facts.nodes or cancer.said(*PLACES, "S"))
+    has_subject = bool(facts.lesions or facts.nodes or cancer.names_lung or cancer.said(*PLACES, "S"))
     return cancer.counts and (on_lung or (has_subject and cancer.odds.get("lung", 0) > _NEARLY))
