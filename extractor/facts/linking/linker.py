@@ -121,7 +121,7 @@ class Linker:
             return np.bincount(inputs.term_sentences, is_such, count) > 0
 
         # A footer speaks of nodules, but not of one side: to leave such a line out, the sorter must be surer.
-        sided = has(self._is_side[hints].any(axis=1))
+        sided = has(self._is_side[hints].sum(axis=1) > 0)
         kept = chances[:, -1] < np.where(sided, _SURELY_LEFT_OUT, _LEFT_OUT)
         # A finding that is taken for history is lost, while the linker can still tell history among the findings.
         is_announced = has(hints[:, 0] == self._hints["tag:Hist"]) | (inputs.sentence_hints[:, 0] == self._history)
