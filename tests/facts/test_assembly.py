@@ -18,7 +18,7 @@ CANCER = f"{MASS}, [likely|Prob] [lung|L] [cancer|Ca:lung>a~]. [No|No] [adenopat
 
 def facts_of(markup):
     report = linked_report(markup, "en")
-    ground(report.terms, lexicon("en"))
+    ground(report.terms, report.folded, lexicon("en"))
     return assemble(Graph(report.folded, report.sentences, report.roles, report.terms, lexicon("en")))
 
 
@@ -81,6 +81,8 @@ def record_of(markup):
             "the [largest|Top>n] [15 mm|S>n] and [subcarinal|L:s7>n].",
             "hilar/None axillary/None subcarinal/None",
         ),
+        ("[Left|L:L>e] [effusion|Ef:pleura=e] [without|No] complication.", "pleural_effusion/left"),
+        ("The [RUL|L:RUL>a] [nodule|M:lung=a] was [5 mm|Old>a] and then [7 mm|Old>a].", "RUL:0"),
         ("Widespread [metastases|Met:lung,liver].", ""),
     ],
 )

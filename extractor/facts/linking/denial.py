@@ -8,15 +8,16 @@ from extractor.text.lexicon import Lexicon
 
 _DENIABLE = ("Inv", "Met", "Ef", "PA", "Ca", "Sh")
 _RISK_REACH = 40  # characters
-_SPACE, _COLON, _VERB = 1, 2, 5  # characters between two terms
+_SPACE, _VERB = 1, 5  # characters between two terms
 
 
-def deny(terms: Sequence[Term], lexicon: Lexicon) -> None:
+def deny(terms: Sequence[Term], folded: str, lexicon: Lexicon) -> None:
+    _set_risks_aside(terms, folded, lexicon)
     _deny_what_follows(terms)
     for head, cue, following in zip(terms, terms[1:], [*terms[2:], None], strict=False):
         if cue.tag == "No" and head.tag in _DENIABLE and head.status != "unasserted":
             is_last = following is None or following.sentence != cue.sentence
-            is_answer = is_last and _are_within(head, cue, _COLON)  # "Prior lung cancer: no"
+            is_answer = is_last and folded[head.end : cue.start].strip(" ") == ":"  # "Prior lung cancer: no"
             is_said_after = "after" in lexicon.codes("negation", cue.text) and _are_within(head, cue, _VERB)
             if is_answer or (is_said_after and not (following and _are_within(cue, following, _SPACE))):
                 head.status = "absent"
@@ -38,7 +39,7 @@ def _are_within(first: Term, second: Term, characters: int) -> bool:
     return first.sentence == second.sentence and second.start - first.end <= characters
 
 
-def set_risks_aside(terms: Sequence[Term], folded: str, lexicon: Lexicon) -> None:
+def _set_risks_aside(terms: Sequence[Term], folded: str, lexicon: Lexicon) -> None:
     """A cancer whose risk is given as a percentage is not said to be there."""
     for cancer in (term for term in terms if term.tag == "Ca" and term.holds):
         near = max(0, cancer.start - _RISK_REACH)

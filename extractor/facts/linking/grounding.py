@@ -9,7 +9,7 @@ from extractor.resources import schema
 from extractor.text.lexicon import Lexicon
 
 _SURE_SITE, _SHOWN_SITE = 0.9, 0.2
-_SURE_WITHOUT_WORD = 0.95
+_SURE_WITHOUT_WORD, _SURELY_EARLIER = 0.95, 0.9
 _LOBES = frozenset({"lung", "upper", "middle", "lower"})
 _IN_LUNG = _LOBES | {"hilum"}
 _WHERE = frozenset({"R", "L", "B", "upper", "middle", "lower", "hilum"})
@@ -18,8 +18,8 @@ _SPECK_MM = 8
 _BESIDE = 8  # characters between a cancer's name and its organ's
 
 
-def ground(terms: Sequence[Term], lexicon: Lexicon) -> None:
-    deny(terms, lexicon)
+def ground(terms: Sequence[Term], folded: str, lexicon: Lexicon) -> None:
+    deny(terms, folded, lexicon)
     for head in terms:
         if head.tag == "Met" or head.means("M", "many"):  # one noun may serve a list of organs
             head.codes |= _organs_of(head, _SURE_SITE)
@@ -60,8 +60,9 @@ def _ground_mass(mass: Term) -> None:
 
 def _ground_sizes(mass: Term) -> None:
     sizes, earlier = mass.said("S"), [each for each in mass.parts if each.tag == "Old"]
-    if len(earlier) == 2 and not sizes and "many" not in mass.codes:  # of two sizes compared, one is today's
-        min(earlier, key=lambda each: each.confidence - each.hesitation.tag).tag = "S"
+    if len(earlier) == 2 and not sizes and "many" not in mass.codes:  # of two sizes compared, one may be today's
+        unsure = min(earlier, key=lambda each: each.confidence - each.hesitation.tag)
+        unsure.tag = "S" if unsure.confidence - unsure.hesitation.tag < _SURELY_EARLIER else "Old"
     if len(sizes) > 1 and all("solid" in each.codes for each in sizes):  # the whole is told before its solid part
         sizes[0].codes -= {"solid"}
 

@@ -13,7 +13,6 @@ from tokenizers import Tokenizer
 
 from extractor.facts.linking import folder
 from extractor.facts.linking.choosing import chosen_links
-from extractor.facts.linking.denial import set_risks_aside
 from extractor.facts.linking.features import ROLES, Inputs, read_inputs, term_hints
 from extractor.facts.linking.grounding import ground
 from extractor.facts.linking.hesitation import chance, note_hesitation, shares
@@ -104,8 +103,7 @@ class Linker:
                 self._fill_place(term, lexicon)
         for term in terms if lexicon.has_site_terms else ():
             self._give_site_codes(term, lexicon)
-        set_risks_aside(terms, folded, lexicon)
-        ground(terms, lexicon)
+        ground(terms, folded, lexicon)
         return Graph(folded, sentences, [ROLES[role] for role in roles], terms, lexicon, *chance(exams).tolist())
 
     def _sort(self, inputs: Inputs) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
