@@ -3,7 +3,7 @@
 import json
 from itertools import product
 
-from extractor.resources import SHIPPED_MODEL
+from extractor.resources import CONFIDENCE, SHIPPED_MODEL
 
 RECIPE = """
 corpus = ["en"]
@@ -44,5 +44,7 @@ def test_a_recipe_gives_a_model_that_has_learnt_its_corpus(tmp_path, encoder, ct
     scores = json.loads(ctreg("evaluate", tmp_path / "en", "--model", model, "--json"))
     assert (model / "model.onnx").exists()
     assert min(scores[label]["f1"] for label in ("Mass", "Size", "Location", "Uncertainty.possible")) > 0.9
-    assert {file.name for file in model.iterdir()} == {file.name for file in SHIPPED_MODEL.glob("*.*")}
+    assert {file.name for file in model.iterdir()} == {
+        file.name for file in SHIPPED_MODEL.glob("*.*") if file != CONFIDENCE
+    }
     assert json.loads((model / "settings.json").read_text())["format"] == 1
