@@ -8,7 +8,7 @@ from typing import Literal
 from extractor.history.exam import Exam
 from extractor.history.growth import is_same_size
 from extractor.records.course import may_be_at
-from extractor.records.rows import Model, Span
+from extractor.records.rows import Model, Span, spans_overlap
 
 Status = Literal["suspected", "confirmed", "ruled_out"]
 
@@ -42,7 +42,7 @@ class Anchor(Model):
         """A correction may change a lesion's place or size, and an amended text its words, but hardly both."""
         fits = []
         for position, lesion in enumerate(exam.record.lesions if self.evidence is not None else []):
-            same_words = any(a < d and c < b for a, b in self.evidence or [] for c, d in lesion.evidence)
+            same_words = spans_overlap(self.evidence or [], lesion.evidence)
             apart = abs(lesion.long_mm - self.long_mm) if lesion.long_mm and self.long_mm else 0
             same_place = may_be_at(self, lesion)
             if same_words or (same_place and (not apart or is_same_size(self.long_mm, lesion.long_mm))):

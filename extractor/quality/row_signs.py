@@ -1,6 +1,5 @@
 """What may be amiss under a row. Each sign is a number from 0, and `confidence.py` knows what it is worth."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -42,7 +41,7 @@ def row_signs(row: Fact, lesions: Sequence[Lesion], graph: Graph) -> Signs:
     terms = [
         term
         for start, end in row.evidence
-        for term in graph.terms[_index(graph, start) : _index(graph, end)]
+        for term in graph.terms[graph.terms_before(start) : graph.terms_before(end)]
         if term.tag in HEADS or term.targets
     ]
     heads = [term for term in terms if term.tag in HEADS] or terms
@@ -57,10 +56,6 @@ def row_signs(row: Fact, lesions: Sequence[Lesion], graph: Graph) -> Signs:
     kind = type(row).__name__.lower()
     signs[f"{kind}_rival"] = max((head.hesitation.rival for head in heads), default=0) ** 0.5
     return signs | {f"{kind}_{name}": float(value) for name, value in _of_kind(row, lesions, heads).items()}
-
-
-def _index(graph: Graph, offset: int) -> int:
-    return bisect_left(graph.terms, offset, key=lambda each: each.start)
 
 
 def _of_kind(row: Fact, lesions: Sequence[Lesion], heads: list[Term]) -> dict[str, bool]:

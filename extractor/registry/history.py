@@ -9,7 +9,7 @@ from extractor.history.exam import Exam
 from extractor.history.patient import History, history_of
 from extractor.records.record import Record
 from extractor.registry.copying import copy_rows
-from extractor.registry.outside import Owner, owner_of, read_outside
+from extractor.registry.outside import Owner, named, owner_of, read_outside
 from extractor.registry.records import read_records
 
 _EXAMS = text("""
@@ -51,6 +51,5 @@ def rebuild_owners(connection: Connection, owners: Collection[Owner]) -> None:
     """The same for any number of them, where no report has changed."""
     waiting = list(dict.fromkeys(owners))
     for start in range(0, len(waiting), _OWNERS_AT_ONCE):
-        part = waiting[start : start + _OWNERS_AT_ONCE]
-        patients, alone = ([name for name in names if name] for names in zip(*part, strict=True))
-        rebuild_history(connection, patients, {}, alone)
+        ids = named(waiting[start : start + _OWNERS_AT_ONCE])
+        rebuild_history(connection, ids["patients"], {}, ids["alone"])

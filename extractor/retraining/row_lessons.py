@@ -9,7 +9,7 @@ from extractor.facts.linking.features import Inputs
 from extractor.facts.terms import Term
 from extractor.records.record import RECORD_PARTS
 from extractor.records.report_facts import ReportFacts
-from extractor.records.rows import Span
+from extractor.records.rows import Span, spans_overlap
 from extractor.retraining.graph_edits import GraphEdits
 from extractor.retraining.material import Accepted
 from extractor.retraining.rehearsal import Dictation, Label, Rehearsal, Window, labels_of
@@ -108,4 +108,4 @@ def _terms_of(edit: Dictation, windows: Sequence[Window]) -> Iterator[Term]:
 
 
 def _within(terms: Iterable[Term], spans: Sequence[Span]) -> list[Term]:
-    return [term for term in terms if any(start < term.end and term.start < end for start, end in spans)]
+    return [term for term in terms if spans_overlap([term.span], spans)]

@@ -1,8 +1,9 @@
 """Which of a report's reasons for review a registrar has dealt with. It stays in the queue until it is accepted."""
 
 from extractor.quality.report_signs import signs_of_rows
+from extractor.records.rows import spans_overlap
 from extractor.review.case import Case
-from extractor.review.editing import changed_rows, with_rows_of
+from extractor.review.editing import disputed, with_rows_of
 
 # They ask whether the report should be staged at all, also where an earlier release raised them.
 _OF_STAGING = {"cancer_unsure", "spread_not_staged", "cancer_not_staged"}
@@ -18,11 +19,10 @@ def settled_reasons(case: Case) -> set[str]:
     if bool(record.stage) != bool(extracted.stage):
         settled |= _OF_STAGING
 
-    rows = [row for part, *pair in changed_rows(before, case.sheet) if part != "exam" for row in pair if row]
-    touched = [span for row in rows for span in row.evidence]
+    touched = disputed(before, case.sheet)
     touched += [(each.start, each.end) for each in case.tagging.stored.corrections]
     return settled | {
         reason
         for reason, spans in extracted.review_evidence.items()
-        if reason not in raised and any(a < d and c < b for a, b in spans for c, d in touched)
+        if reason not in raised and spans_overlap(spans, touched)
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from extractor.facts.sizes import read_size
 from extractor.guidelines.primary import is_called
 from extractor.records.record import Record
-from extractor.records.rows import Lesion, Span
+from extractor.records.rows import Lesion, Span, spans_overlap
 from extractor.records.sheet import Sheet
 from extractor.review.case import Case
 from extractor.tagging.tags import tagged_spans
@@ -50,6 +50,6 @@ def with_repeats(case: Case, spans: Iterable[Span]) -> list[Span]:
     for lesion in case.sheet.lesions:
         own = [size for size in sizes if any(start <= size[0] < end for start, end in lesion.evidence)]
         is_one = len(set(map(section, own))) == len(own) and all(long_mm(size) == [lesion.long_mm] for size in own)
-        others = [size for size in own if not any(start < size[1] and size[0] < end for start, end in spans)]
+        others = [size for size in own if not spans_overlap([size], spans)]
         repeats |= set(others) if is_one and others != own else set()
     return [*spans, *sorted(repeats)]

@@ -6,7 +6,7 @@ from typing import Any
 from extractor.errors import InputError, RefusedError
 from extractor.facts.terms import surest
 from extractor.records.record import RECORD_PARTS, Record
-from extractor.records.rows import Lesion, Metastasis, Span, merged_spans
+from extractor.records.rows import Lesion, Metastasis, Span, merged_spans, spans_overlap
 from extractor.records.sheet import COURSE_PARTS, Sheet, Spread, as_edited
 from extractor.review.fields import checked_row
 from extractor.review.wording import WORDING, describe_change
@@ -210,7 +210,7 @@ def _likeness(part: str, one: Any, other: Any) -> int:
     same = part in _IDENTITY and _identity(part, one) == _identity(part, other)
     if not same:
         kind = _IDENTITY.get(part, ())[:1]
-        overlap = any(a < d and c < b for a, b in one.evidence for c, d in other.evidence)
+        overlap = spans_overlap(one.evidence, other.evidence)
         if not overlap or any(getattr(one, name) != getattr(other, name) for name in kind):
             return 0
     return 1 + 100 * same + sum(value == getattr(other, name) for name, value in one)

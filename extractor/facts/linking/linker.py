@@ -53,7 +53,11 @@ class Graph:
         return self.folded[self.sentences[number].start : self.sentences[number].end]
 
     def index(self, term: Term) -> int:
-        return bisect_left(self.terms, term.start, key=lambda each: each.start)
+        return self.terms_before(term.start)
+
+    def terms_before(self, offset: int) -> int:
+        """How many start before it."""
+        return bisect_left(self.terms, offset, key=lambda each: each.start)
 
     def beside(self, term: Term, reach: int) -> list[Term]:
         """It and so many terms on each side, in its sentence."""
